@@ -8,7 +8,6 @@ from scipy.special import erf, log_ndtr, ndtr, ndtri_exp
 
 from helpers._base.checks import Array
 from helpers._distribution.gaussians import Gaussians
-from helpers._distribution.normal import log_density
 
 
 def solve(
@@ -50,18 +49,16 @@ def ppf(block: Gaussians, q: Array) -> Array:
 
 def _rough_quantiles(block: Gaussians, levels: Array) -> Array:
     """Interpolated between a few points of each component, shape (n, levels)."""
-    n, edges = len(block.weights), np.array([-4.5, -3, -2, -1, 0, 1, 2, 3, 4.5])
+    # More points cost more to sort, which pays only if they serve many levels.
+    few, many = [-2, -0.7, 0.7, 2], [-4.5, -3, -2, -1, 0, 1, 2, 3, 4.5]
+    n, edges = len(block.weights), np.array(many if len(levels) > 4 else few)
     points = (block.means + block.scales * edges).reshape(n, -1)
     shares = np.diff(np.r_[0, ndtr((edges[1:] + edges[:-1]) / 2), 1])
-    order = points.argsort(axis=1)
-    masses = np.take_along_axis(
-        (block.weights[..., None] * shares).reshape(n, -1), order, 1
-    )
+    order = points.argsort(axis=1) + points.shape[1] * np.arange(n)[:, None]
+    masses = (block.weights[..., None] * shares).take(order)
     below, offsets = masses.cumsum(axis=1) - masses / 2, 2 * np.arange(n)[:, None]
     wanted = np.clip(levels, below[:, :1], below[:, -1:]) + offsets
-    return np.interp(
-        wanted, (below + offsets).ravel(), np.take_along_axis(points, order, 1).ravel()
-    )
+    return np.interp(wanted, (below + offsets).ravel(), points.take(order).ravel())
 
 
 def quantiles(block: Gaussians, levels: Array) -> Array:
@@ -71,20 +68,20 @@ def quantiles(block: Gaussians, levels: Array) -> Array:
         return np.empty((n, k))
     t, q = _rough_quantiles(block, levels).ravel(), np.tile(levels, n)
     alpha, mu, sigma = block.weights, block.means[..., 0], block.scales[..., 0]
-    typical = np.exp((alpha * np.log(sigma)).sum(axis=1))
+    typical = np.exp(np.einsum("nm,nm->n", alpha, np.log(sigma)))
     tail = np.minimum(q, 1 - q)
     settled, moving = np.zeros(n * k, bool), np.flatnonzero(tail > 1e-5)
     with np.errstate(all="ignore"):
+        inverses, peaks = 1 / sigma, alpha / (np.sqrt(2 * np.pi) * sigma)
         for _ in range(6):
-            rows = moving // k
-            own, inverse = alpha[rows], 1 / sigma[rows]
+            if not len(rows := moving // k):
+                break
+            inverse = inverses[rows]
             u = (t[moving, None] - mu[rows]) * inverse
-            excess = np.einsum("pm,pm->p", own, ndtr(u)) - q[moving]
-            heights = own * inverse * np.exp(log_density(u, 0.0))
-            density, slope = (
-                heights.sum(1),
-                -np.einsum("pm,pm,pm->p", heights, u, inverse),
-            )
+            excess = np.einsum("pm,pm->p", alpha[rows], ndtr(u)) - q[moving]
+            heights = peaks[rows] * np.exp(-0.5 * u * u)
+            density = np.einsum("pm->p", heights)
+            slope = -np.einsum("pm,pm->p", heights, u * inverse)
             step = excess / density
             step /= np.clip(1 - step * slope / (2 * density), 0.5, 2)
             t[moving] -= step

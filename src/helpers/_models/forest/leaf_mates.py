@@ -19,6 +19,24 @@ def splitting_targets(t: Array, periods: tuple[float | None, ...]) -> Array:
     return Records(t, periods=periods).points()
 
 
+def _distinct(mates: Array, weights: Array) -> tuple[Array, Array]:
+    """Each row's mates once each, in the same order, with their weights added up.
+
+    A row with fewer than the others is filled up with its first mate, at weight 0.
+    """
+    n, s = mates.shape
+    ranked, places = np.divmod(np.sort(mates * np.int64(s) + np.arange(s)), s)
+    places = (places + s * np.arange(n)[:, None]).ravel()
+    is_new = (np.diff(ranked, prepend=-1) > 0).ravel()
+    sums = np.zeros((n, s))
+    sums.put(places[is_new], np.bincount(is_new.cumsum() - 1, weights.take(places)))
+    counts = np.count_nonzero(sums, axis=1)[:, None]
+    used = np.arange(counts.max()) < counts
+    found, totals = np.tile(mates[:, :1], used.shape[1]), np.zeros(used.shape)
+    found[used], totals[used] = mates[sums > 0], sums[sums > 0]
+    return found, totals
+
+
 class Grown(NamedTuple):
     """An unpruned tree, and where each row ends in it, which is slow to find."""
 
@@ -80,7 +98,7 @@ class LeafMates:
         else:
             weights /= np.minimum(sizes, self.n_a_leaf)
         weights /= weights.sum(axis=(1, 2), keepdims=True)
-        return mates.reshape(len(x), -1), weights.reshape(len(x), -1)
+        return _distinct(mates.reshape(len(x), -1), weights.reshape(len(x), -1))
 
     def clusters(self, x: Array, k: int) -> Gaussians:
         """k for each row. An unused cluster has weight 0."""
@@ -91,17 +109,12 @@ class LeafMates:
                 mean = (weights * np.exp(2j * np.pi * t[..., j] / period)).sum(axis=1)
                 cut = (np.angle(mean)[:, None] / (2 * np.pi) - 0.5) * period
                 t[..., j] = cut + (t[..., j] - cut) % period
-        # A row that is a mate in many trees has its weights added up.
-        _, same = np.unique(
-            mates + len(self.targets) * np.arange(n)[:, None], return_inverse=True
-        )
-        summed = np.bincount(same.ravel(), weights.ravel())[same.reshape(n, s)]
 
         # Each next cluster forms around the mate that is heaviest for how far it lies
         # from the others. So no cluster spans a gap between two branches.
         nearest, labels = np.full((n, s), np.inf), np.zeros((n, s), int)
         for i in range(k):
-            seed = t[np.arange(n), (summed * nearest if i else summed).argmax(axis=1)]
+            seed = t[np.arange(n), (weights * nearest if i else weights).argmax(axis=1)]
             distance = np.abs(t - seed[:, None]).sum(axis=2)
             np.copyto(labels, i, where=distance < nearest)
             np.minimum(nearest, distance, out=nearest)
