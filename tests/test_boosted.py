@@ -56,3 +56,15 @@ def test_the_arm(library):
 def test_an_unknown_library():
     with pytest.raises(ValueError, match="'lightgbm', 'xgboost'"):
         BoostedMixtureRegressor("catboost").fit(*two_branches(0))
+
+
+@each_library
+def test_the_width_follows_a_steep_curve_down_to_the_noise(library):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 14, (2300, 1)) * 1.0
+    y = np.exp(X[:, 0] / 2) * rng.normal(1, 0.03, 2300)
+    model = BoostedMixtureRegressor(library, random_state=0).fit(X[:300], y[:300])
+    d, top = model.predict_distribution(X[300:]), X[300:, 0] >= 11
+    low, high = d.interval(0.9)
+    true_width = 2 * 1.645 * 0.03 * np.exp(X[300:, 0] / 2)
+    assert 0.7 < np.median(((high - low) / true_width)[top]) < 1.4

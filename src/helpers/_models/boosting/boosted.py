@@ -208,6 +208,6 @@ def _is_constant(x: Array) -> bool:
 def _defaults(n_rows: int) -> dict[str, Any]:
     return {
         "n_members": 5 if n_rows < 3000 else 3 if n_rows < 20_000 else 1,
-        "learning_rate": 0.1,
+        "learning_rate": 0.2 if n_rows < 20_000 else 0.1,
         "max_depth": int(np.clip(np.log2(n_rows) - 6, 2, 9)),
     }

@@ -62,29 +62,39 @@ class Booster(Stored):
         return self.model.current_iteration()
 
 
-# Shared by both libraries, which know these names alike.
-_REGULARISATION = {"subsample": 0.7, "reg_lambda": 1.0, "max_delta_step": 2.0}
+def _shared(settings: Settings) -> dict[str, Any]:
+    """The parameters that both libraries know by the same names."""
+    return {
+        "learning_rate": settings.learning_rate,
+        "max_depth": settings.max_depth,
+        "max_leaves": min(2**settings.max_depth, 128),
+        "min_child_weight": 0.25 * settings.min_leaf_rows,  # It sums κ, not rows.
+        "subsample": 0.7,
+        # LightGBM adds nothing where no split gains. With a penalty that happens when
+        # every row wants the same change, and σ would stop shrinking.
+        "reg_lambda": 0.0,
+        "max_delta_step": 2.0,
+        "nthread": 1,
+        "seed": settings.seed,
+    }
 
 
 def train_lightgbm(
     x: Array, x_held: Array, objective: Objective, loss: HeldOutLoss, settings: Settings
 ) -> Booster:
     lightgbm = require("lightgbm", "BoostedMixtureRegressor")
-    parameters = _REGULARISATION | {
+    parameters = _shared(settings) | {
         "objective": lambda outputs, _: objective(outputs),
         "num_class": settings.n_outputs,
-        "learning_rate": settings.learning_rate,
-        "max_depth": settings.max_depth,
-        "num_leaves": min(2**settings.max_depth, 128),
-        "min_data_in_leaf": settings.min_leaf_rows,
+        # LightGBM counts rows by their share of κ, so on a small table a high limit
+        # would keep the rows with a wide σ from ever having a leaf.
+        "min_data_in_leaf": min(len(x) // 250, settings.min_leaf_rows),
         "min_data_in_bin": 1,
         # At 0, subsample does nothing. A sample of too few rows would be empty.
         "subsample_freq": int(len(x) >= 10),
         "feature_pre_filter": False,
         "force_col_wise": True,
         "metric": "None",
-        "num_threads": 1,
-        "seed": settings.seed,
         "verbose": -1,
     }
     rows = lightgbm.Dataset(x, np.zeros(len(x)))
@@ -103,16 +113,10 @@ def train_xgboost(
     x: Array, x_held: Array, objective: Objective, loss: HeldOutLoss, settings: Settings
 ) -> Booster:
     xgboost = require("xgboost", "BoostedMixtureRegressor")
-    parameters = _REGULARISATION | {
+    parameters = _shared(settings) | {
         "num_target": settings.n_outputs,
         "base_score": 0.0,
-        "learning_rate": settings.learning_rate,
-        "max_depth": settings.max_depth,
-        "max_leaves": 128,
-        "min_child_weight": 0.25 * settings.min_leaf_rows,  # It sums κ, not rows.
         "disable_default_eval_metric": True,
-        "nthread": 1,
-        "seed": settings.seed,
     }
     rows, held = (
         xgboost.DMatrix(a, np.zeros((len(a), settings.n_outputs)), nthread=1)
