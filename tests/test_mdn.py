@@ -134,3 +134,10 @@ def test_a_large_table_finds_the_difference_between_near_copies_of_a_feature():
     common, detail = rng.normal(size=(2, 25_000))
     X, y = np.c_[common, common + 0.05 * detail], np.abs(detail)
     assert MDNRegressor(**QUICK).fit(X, y).score(X, y) > 0.9
+
+
+def test_training_stops_soon_when_there_is_nothing_to_learn():
+    rng = np.random.default_rng(0)
+    model = MDNRegressor(n_steps=5000, random_state=0)
+    model.fit(rng.normal(size=(1500, 3)), rng.normal(size=1500))
+    assert model.learning_curve_.index[-1] < 1250

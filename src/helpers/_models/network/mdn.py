@@ -41,7 +41,8 @@ class MDNRegressor(MatrixRegressor):
     Features and targets are standardised inside. In a DataFrame, text and
     categories become indicators and a cross-fitted target encoding, and a date becomes
     a trend and its place in the day, the week and the year. A missing number becomes
-    the column's typical value, beside an input that marks it as missing.
+    the column's typical value, beside an input that marks it as missing. A number that
+    acts as a code, such as a store's, gets a target encoding too.
 
     Parameters
     ----------
@@ -70,8 +71,9 @@ class MDNRegressor(MatrixRegressor):
         The floor under σ, as a share of the target's spread.
     early_stopping : bool
         Each member holds out some rows, which other members train on, and keeps its
-        last weights that scored about their best on them. Training ends once no member
-        has improved for half of ``n_steps``.
+        last weights that scored about their best on them. Training ends once they have
+        gained under 0.005 nats in the last quarter of the steps taken, and in at least
+        100 steps and a tenth of ``n_steps``.
     validation_fraction : float
         The share of rows that each member holds out: at most 4,096 rows, and up to
         twice the share where it would be fewer than 12.
@@ -169,11 +171,12 @@ class MDNRegressor(MatrixRegressor):
 
     def _pool(self, inputs: Array) -> Gaussians:
         # In float64 a row's answer does not depend on the rows that come with it.
-        layers = [w.astype(np.float64) for w in self.layers_]
-        x = inputs.T.astype(np.float64)
-        outputs = Network(layers, len(inputs)).forward(x)
-        for z, slopes in zip(outputs, self.slopes_, strict=True):
-            self.head_.layout.split(z).mu[...] += slopes @ x
+        x, outputs = inputs.T.astype(np.float64), list[Array]()
+        network = Network([w[:1].astype(np.float64) for w in self.layers_], len(inputs))
+        for k, slopes in enumerate(self.slopes_):  # One by one, to stay in the cache.
+            network.layers = [w[k, None].astype(np.float64) for w in self.layers_]
+            outputs.extend(network.forward(x))
+            self.head_.layout.split(outputs[k]).mu[...] += slopes @ x
         return self.head_.pool(outputs)
 
     def _settings(self, records: Records) -> Settings:

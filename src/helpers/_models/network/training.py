@@ -21,8 +21,9 @@ from helpers._models.problem import Problem
 _OVERLAP = 3
 _N_CHECKS = 40
 _AVERAGE_EVERY = 4
-# Shares of the steps: the span of the weights' average, and the wait for a gain.
-_AVERAGE_SPAN, _PATIENCE = 0.02, 0.5
+# Shares of the steps: the span of the weights' average, and the least wait for a gain.
+_AVERAGE_SPAN, _PATIENCE = 0.02, 0.1
+_LEAST_GAIN, _LEAST_WAIT = 0.005, 100  # nats, and steps
 # A share of what training has gained, within which a later checkpoint is preferred.
 _MARGIN = 0.035
 
@@ -59,17 +60,18 @@ class _Checkpoints:
     def __init__(self, weights: Array, n_held_out: int) -> None:
         self.weights, self.noise = weights.copy(), max(n_held_out, 1) ** -0.5
         self.first: Array | None = None
-        self.least = np.full(len(weights), np.inf)
+        self.least, self.to_beat = np.full(len(weights), np.inf), np.inf
 
     def offer(self, weights: Array, errors: Array) -> bool:
-        """Keep the weights that are good enough, and say if any member has improved."""
+        """Keep the weights that are good enough, and say if the members have gained."""
         self.first = errors if self.first is None else self.first
-        improved = errors < self.least
-        self.least[improved] = errors[improved]
+        self.least = np.fmin(self.least, errors)
         margin = np.fmin(_MARGIN * (self.first - self.least), self.noise)
         good = errors <= self.least + margin
         self.weights[good] = weights[good]
-        return bool(improved.any())
+        if gained := bool(self.least.mean() < self.to_beat):
+            self.to_beat = self.least.mean() - _LEAST_GAIN
+        return gained
 
 
 class Training:
@@ -110,7 +112,7 @@ class Training:
         batches = _batches(
             self.rows, self.row_weights, self.settings.batch_size, self.rng
         )
-        steps = range(1, n_steps + 1)
+        steps, least_wait = range(1, n_steps + 1), max(_PATIENCE * n_steps, _LEAST_WAIT)
         for step in progress_bar(steps, n_steps, "Training", self.settings.progress):
             rows, rate = next(batches), peak_rate * rate_factor(step, n_steps)
             members.step(*self._take(rows), rate)
@@ -121,7 +123,7 @@ class Training:
                 errors = self._check(members, average, step)
                 if not self.stops_early or kept.offer(average, errors):
                     last_gain = step
-                elif step - last_gain >= _PATIENCE * n_steps:
+                elif step - last_gain >= max(least_wait, step / 4):
                     break
 
         best = kept.weights if self.stops_early else average
