@@ -116,6 +116,6 @@ def test_the_gradient_of_the_smoothing_against_finite_differences(support):
         Records.of(rng.poisson(1, (30, 1)) * 1.0, (support,)),
         rng.random(30),
     )
-    settings = rng.normal(-0.5, 0.3, 6)
+    settings = rng.normal(-0.5, 0.3, 7)
     expected = approx_fprime(settings, lambda s: Smoothing(s, 0.1, 3).loss(*rest)[0])
     assert_allclose(Smoothing(settings, 0.1, 3).loss(*rest)[1], expected, atol=1e-6)

@@ -1,5 +1,6 @@
 """A forest that keeps its leaves' rows, and so predicts a density."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,9 +23,9 @@ from helpers._models.rows import Rows
 
 _FORESTS = {"extra": ExtraTreesRegressor, "random": RandomForestRegressor}
 _HELD_SHARE, _ENOUGH_HELD_OUT, _MOST_HELD_OUT = 0.2, 300, 1500
-# If no more is held out, those rows join the leaves, and no forest is grown again.
-_NEGLIGIBLE_SHARE = 0.1
-_FEW_TREES = 10
+# This share of the trees is grown without the held-out rows, to choose the settings.
+_TRIAL_SHARE = 0.5
+_FEATURES_A_SPLIT = 0.6
 # A tree's memory follows its leaves, so their number is kept to about this.
 _MOST_LEAVES = 50_000
 
@@ -132,23 +133,19 @@ class ForestDensityRegressor(MatrixRegressor):
                 for shift, split in zip(shifts, splits, strict=True)
             ]
 
-        # A few trees are enough to tell whether the linear fit helps.
-        plain, n_few = trials([None] * n_splits), min(n_trees, _FEW_TREES)
-        loss, self.trend_ = self._search(plain, n_few, rng).loss, None
-        if (
-            trends[0].rivals(loss)
-            and self._search(trials(trends), n_few, rng).loss < loss
-        ):
-            self.trend_ = trends[0]
-        chosen = trials(trends) if self.trend_ else plain
-        best = self._search(chosen, n_trees, rng)
+        chosen, n_first = trials([None] * n_splits), math.ceil(_TRIAL_SHARE * n_trees)
+        best, everything = self._search(chosen, n_first, rng), rng.permutation(n)
+        self.trend_ = None
+        if trends[0].rivals(best.loss):
+            other = self._search(linear := trials(trends), n_first, rng)
+            if other.loss < best.loss:
+                chosen, best, self.trend_ = linear, other, problem.trend(everything)
         self.min_samples_split_, self.smoothing_ = best.leaf_size, best.smoothing
 
-        everything, last, forest = rng.permutation(n), chosen[0].problem, best.forest
-        if len(splits[0].held_out) > _NEGLIGIBLE_SHARE * n:
-            self.trend_ = self.trend_ and problem.trend(everything)
-            last = trials([self.trend_] * n_splits)[0].problem
-            forest = self._grow(last, everything, n_trees, best.leaf_size, rng)
+        # The other trees are grown on every row, and all rows join all trees' leaves.
+        last, forest = trials([self.trend_] * n_splits)[0].problem, best.forest
+        if n_rest := n_trees - n_first:
+            forest += self._grow(last, everything, n_rest, best.leaf_size, rng)
         self.mates_ = LeafMates.gather(forest, best.leaf_size, last, everything)
 
         held = np.concatenate([trial.held_out for trial in chosen])
@@ -227,6 +224,7 @@ class ForestDensityRegressor(MatrixRegressor):
             n_estimators=check_count(self.n_estimators, "n_estimators"),
             # With min_samples_leaf, one unlucky random threshold would end a branch.
             min_samples_split=leaf_size,
+            max_features=int(np.ceil(_FEATURES_A_SPLIT * len(self.units_.centre))),
             n_jobs=self.n_jobs,
             random_state=seed,
         )

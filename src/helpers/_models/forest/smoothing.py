@@ -21,6 +21,7 @@ _SETTINGS = {
     "log_wide": (0.0, -1.5, 2.0),
     "log_least_wide": (-1.5, -6.0, 1.0),
     "wide_logit": (-2.0, -5.0, 4.0),
+    "sharpening": (0.7, 0.0, 3.0),  # how much weight a far cluster loses
 }
 _BACKGROUND_WEIGHT = 1e-4
 
@@ -30,6 +31,7 @@ class _Moments(NamedTuple):
 
     mean: Array
     variance: Array
+    distances: Array  # ln(1 + u²), for each cluster u standard deviations from the mean
 
     @classmethod
     def of(cls, clusters: Gaussians) -> "_Moments":
@@ -38,12 +40,17 @@ class _Moments(NamedTuple):
         near = np.clip(mu, heaviest - OUTLIER_LIMIT, heaviest + OUTLIER_LIMIT)
         mean = np.einsum("nk,nkc->nc", alpha, near)[:, None]
         squares = np.minimum(sigma, OUTLIER_LIMIT) ** 2 + (near - mean) ** 2
-        return cls(mean, np.einsum("nk,nkc->nc", alpha, squares)[:, None])
+        variance = np.einsum("nk,nkc->nc", alpha, squares)[:, None]
+        u_squared = ((near - mean) ** 2 / (variance + 1e-12)).sum(axis=2)
+        return cls(mean, variance, np.log1p(u_squared))
 
 
 @dataclass
 class Smoothing:
     """A component for each cluster, a wide one over them all, and a background.
+
+    Leaf-mates lie further apart than a new target lies from them, since the trees
+    disagree. So clusters far from the mean give up some weight to the near ones.
 
     The background has a tiny weight and a width that spans every training target. It
     keeps the loss moderate for a target that no leaf-mate comes near.
@@ -68,7 +75,7 @@ class Smoothing:
 
     def _added(self, clusters: Gaussians, moments: _Moments) -> list[Array]:
         """The two parts of each cluster's added variance, and of the wide one's."""
-        log_h, log_least_h, narrowing, log_wide, log_least_wide, _ = 2 * self.settings
+        log_h, log_least_h, narrowing, log_wide, log_least_wide = 2 * self.settings[:5]
         shrink = np.exp(-narrowing * clusters.weights[..., None])
         return [
             np.exp(log_h) * moments.variance * shrink,
@@ -84,9 +91,12 @@ class Smoothing:
             wide + least_wide,
             np.full_like(wide, self.background**2),
         ]
-        shares = np.tile([expit(self.settings[-1]), _BACKGROUND_WEIGHT], (len(wide), 1))
+        wide_logit, sharpening = np.r_[self.settings, 0][5:7]  # Older models have six.
+        shares = np.tile([expit(wide_logit), _BACKGROUND_WEIGHT], (len(wide), 1))
+        weights = clusters.weights * np.exp(-sharpening * moments.distances)
+        weights *= (1 - shares[0].sum()) / weights.sum(axis=1, keepdims=True)
         return Gaussians(
-            np.hstack([clusters.weights * (1 - shares[0].sum()), shares]),
+            np.hstack([weights, shares]),
             np.hstack([clusters.means, moments.mean, moments.mean]),
             np.sqrt(np.hstack(variances) + self.floor**2),
         )
@@ -100,7 +110,7 @@ class Smoothing:
         terms = records.terms(smooth.means - records.t, np.log(smooth.scales), axis=2)
         pi, log_likelihood = softmax((smooth.log_weights() + terms.log_phi.sum(2)).T)
         pi = (pi * weights).T
-        # ∂E/∂σ² is π (1 − u²) / 2σ², and each setting but the last enters as e^2s.
+        # ∂E/∂σ² is π (1 − u²) / 2σ², and the first five settings enter as e^2s.
         slope = pi[..., None] * (1 - terms.u_squared) / smooth.scales**2
         kernel, least_kernel, wide, least_wide = self._added(clusters, moments)
         narrowing = -clusters.weights[..., None] * (kernel + least_kernel)
@@ -111,6 +121,9 @@ class Smoothing:
         share = smooth.weights[0, -2]
         others = pi[:, :-2].sum() * share / (1 - share - _BACKGROUND_WEIGHT)
         gradient.append((1 - share) * (others - pi[:, -2].sum()))
+        alpha = smooth.weights[:, :-2] / (1 - share - _BACKGROUND_WEIGHT)
+        surplus = pi[:, :-2] - alpha * pi[:, :-2].sum(axis=1, keepdims=True)
+        gradient.append((surplus * moments.distances).sum())
         return -weights @ log_likelihood, np.array(gradient)
 
     def fit(
