@@ -112,3 +112,12 @@ def test_bad_members():
         MixtureBlend([LinearRegression()]).fit(*two_branches(0))
     with pytest.raises(ValueError, match="its own name"):
         MixtureBlend([("a", Fixed(0)), ("a", Fixed(1))]).fit(*two_branches(0))
+
+
+def test_a_member_stays_for_what_it_gains_and_not_for_its_weight():
+    rng = np.random.default_rng(0)
+    y = rng.normal(rng.choice([0, 30], 6000, p=[0.99, 0.01]))
+    members = {"usual": Fixed(0), "nearly the same": Fixed(0.02), "rare": Fixed(30)}
+    weights = MixtureBlend(members, random_state=0).fit(np.zeros((6000, 1)), y).weights_
+    assert_allclose(sorted(weights), [0, 0.01, 0.99], atol=0.008)
+    assert weights.min() == 0 and weights["rare"] > 0

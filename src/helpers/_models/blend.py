@@ -34,9 +34,6 @@ from helpers._models.rows import Rows
 from helpers._models.stacking import Candidate, stack
 from helpers._tables.schema import Table
 
-# A member with less weight than this is not worth its time at prediction.
-_LEAST_WEIGHT = 0.02
-
 
 def default_members(random_state: Seed, progress: bool = False) -> dict[str, Any]:
     shared: dict[str, Any] = {"progress": progress, "random_state": random_state}
@@ -164,11 +161,9 @@ class MixtureBlend(DensityRegressor):
             each_support(self.support_, rows.targets.shape[1]),
         )
         records = Records.of(judged.targets, supports, judged.censored)
-        weights, self.factors_ = stack(
+        self.pool_weights_, self.factors_ = stack(
             candidates, records, judged.weights, judged.n_groups
         )
-        weights[weights < _LEAST_WEIGHT * weights.max()] = 0
-        self.pool_weights_ = weights / weights.sum()
 
     @property
     def weights_(self) -> pd.Series:

@@ -13,6 +13,7 @@ from helpers._distribution.records import Records
 # None is above 1. A held-out row meets only part of a member's own pool, which is surer
 # of itself than the whole will be.
 _FACTORS = 0.5 ** np.linspace(0, 2, 7)
+_LEAST_GAIN = 0.01  # nats
 
 
 class Candidate(NamedTuple):
@@ -63,4 +64,23 @@ def stack(
             others = np.logaddexp.reduce(terms[members != k], initial=-np.inf)
             pooled = np.logaddexp(others, log_weights[k] + table[k])
             chosen[k] = np.argmax(pooled @ row_weights - costs)
-    return pool_weights(table[members, chosen], row_weights), _FACTORS[chosen]
+    return _needed_weights(table[members, chosen], row_weights), _FACTORS[chosen]
+
+
+def _needed_weights(log_densities: Array, row_weights: Array) -> Array:
+    """`pool_weights`, with 0 for a member that is not worth its time at prediction."""
+
+    def fitted(kept: Array) -> tuple[Array, Array]:
+        weights = np.zeros(len(kept))
+        weights[kept] = pool_weights(log_densities[kept], row_weights)
+        return weights, logsumexp(log_densities, axis=0, b=weights[:, None])
+
+    shares = row_weights / row_weights.sum()
+    weights, whole = fitted(np.ones(len(log_densities), bool))
+    for k in np.argsort(weights)[:-1]:
+        others, without = fitted((weights > 0) & (np.arange(len(weights)) != k))
+        gain = shares @ (whole - without)
+        standard_error = np.linalg.norm(shares * (whole - without - gain))
+        if gain + standard_error < _LEAST_GAIN:
+            weights = others
+    return weights
