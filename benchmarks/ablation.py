@@ -49,6 +49,7 @@ PARTS: dict[str, dict[str, tuple[dict[str, int], dict[str, Any]]]] = {
         "Linear trend": (USUAL, kinds(linear=False)),
         "Weight averaging": (USUAL, {"_models.network.training._AVERAGE_SPAN": 0}),
         "Checkpoint margin": (USUAL, {"_models.network.training._MARGIN": 0}),
+        "Numbers as codes": (USUAL, {"_features.codes._ROUGH": np.inf}),
         "Decorrelated inputs": (
             LARGE,
             {"_features.inputs._decorrelation": lambda *_: None},
@@ -63,6 +64,7 @@ PARTS: dict[str, dict[str, tuple[dict[str, int], dict[str, Any]]]] = {
         "Wide component": (USUAL, fixed("wide_logit", -30)),
         "Its fitted width": (USUAL, fixed("log_wide", 0)),
         "Its least width": (USUAL, fixed("log_least_wide", -30)),
+        "Sharpening": (USUAL | LARGE, fixed("sharpening", 0)),
         "Background": (USUAL, {"_models.forest.smoothing._BACKGROUND_WEIGHT": 0}),
         "Several splits": (USUAL, {"_models.forest.forest._ENOUGH_HELD_OUT": 0}),
         "Own cap": (LARGE, {"_models.forest.forest._MOST_HELD_OUT": 4096}),

@@ -5,6 +5,7 @@ from numpy.testing import assert_array_equal
 
 from helpers import ForestDensityRegressor, MDNRegressor, MixtureBlend
 from helpers._features.encoding import Encoding
+from helpers._models.rows import Rows
 from helpers._tables import columns
 from helpers._tables.schema import Table
 
@@ -64,3 +65,39 @@ def test_a_blend_decides_each_columns_kind_once(monkeypatch):
     blend.predict(X)
     assert asked == ["x", "k"]
     assert all(m.schema_ is blend.schema_ for m in blend.estimators_.values())
+
+
+def stores(n, rng, effect):
+    X = np.c_[rng.integers(0, len(effect), n), rng.normal(size=n)]
+    return X, effect[X[:, 0].astype(int)] + X[:, 1] + rng.normal(0, 0.4, n)
+
+
+def coded_columns(X, y, groups=None):
+    rows = Rows.check(X, y, groups=groups).shuffled(0)
+    encoding, _ = Encoding.learn(rows.table, rows.targets, rows.weights, rows.groups)
+    return list(encoding.means)
+
+
+def test_a_number_is_a_code_only_if_its_neighbours_tell_nothing():
+    rng = np.random.default_rng(0)
+    X, y = stores(2000, rng, rng.normal(size=100))
+    assert coded_columns(X, y) == [0]
+    assert coded_columns(X, y, groups=X[:, 0]) == []
+    for smooth in [np.zeros(100), 5 * np.sin(np.arange(100) / 5), np.arange(100) // 20]:
+        assert coded_columns(*stores(2000, rng, smooth)) == []
+    copied = np.repeat(rng.normal(size=(200, 3)), 5, axis=0)
+    assert coded_columns(copied[:, :2], copied[:, 2]) == []
+
+
+def test_a_network_learns_numbered_stores_and_is_unsure_of_new_ones():
+    rng = np.random.default_rng(0)
+    effect = rng.normal(size=200)
+    (X, y), (X_new, y_new) = stores(3000, rng, effect), stores(2000, rng, effect)
+    X[:, 0], X_new[:, 0] = X[:, 0] / 10, X_new[:, 0] / 10
+    met = np.round(10 * X[:, 0]) % 4 > 0
+    model = MDNRegressor(random_state=0).fit(X[met], y[met])
+    known = np.isin(X_new[:, 0], X[met, 0])
+    errors = model.predict(X_new.astype(np.float32)) - y_new
+    assert errors[known].std() < 0.48  # The noise is 0.4, and the stores add 1.
+    low, high = model.predict_distribution(X_new[~known]).interval(0.9)
+    assert np.mean((low < y_new[~known]) & (y_new[~known] < high)) > 0.8

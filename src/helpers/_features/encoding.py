@@ -9,6 +9,7 @@ from helpers._base.limits import check_size
 from helpers._base.scaling import Scale, soft_clip
 from helpers._distribution.records import Records
 from helpers._features.calendar import N_DAYS, Calendar, day_of_year, days_recur, years
+from helpers._features.codes import encode_code, find_codes, places, recurring_values
 from helpers._features.target_encoding import cross_fitted, level_means
 from helpers._features.trend import Trend
 from helpers._tables.schema import Table
@@ -23,13 +24,15 @@ _COMMON_ROWS, _COMMON_SHARE = 50, 0.01
 class Encoding:
     """The table's columns, with text as indicators; then calendars and level means.
 
-    The levels with means are those of a large category, and a date's days of the year.
+    The levels with means are those of a large category, a date's days of the year, and
+    the values of a number that acts as a code.
     """
 
     n_columns: int
     indicators: dict[int, Array]  # For each text column, the levels that have one.
     calendars: dict[int, Calendar] = field(default_factory=dict)
     means: dict[int, Array] = field(default_factory=dict)
+    codes: dict[int, Array] | None = None  # For each number with means, its values.
 
     @classmethod
     def learn(
@@ -37,7 +40,7 @@ class Encoding:
     ) -> tuple["Encoding", Array]:
         """The encoding, and the matrix to train on. `groups` are in random order."""
         encoding, columns = cls(len(table.schema.columns), {}), table.schema.columns
-        many = []
+        many, recurring = [], []
         for j, column in enumerate(columns):
             if column.kind == "date":
                 encoding.calendars[j] = Calendar.learn(table.values[:, j])
@@ -50,10 +53,12 @@ class Encoding:
                     least = max(_COMMON_ROWS, _COMMON_SHARE * len(table))
                     many.append(j)
                 encoding.indicators[j] = np.flatnonzero(counts >= least)
+            elif len(recurring_values(table.values[:, j])):
+                recurring.append(j)
         width = len(encoding.sources) + 2 * targets.shape[1] * len(many)
         check_size(len(table), width, "X, with a column for each category,")
         parts = [matrix := encoding.apply(table.values)]
-        if not many:
+        if not many + recurring:
             return encoding, matrix
 
         # What the numbers explain would only add noise to a level's mean.
@@ -63,12 +68,17 @@ class Encoding:
             x, marks = matrix[:, numbers], encoding.is_indicator[numbers]
             t -= Trend.learn(x, marks, Records(t), weights, groups.argsort()).of(x)
         t -= np.average(t, 0, weights)
+        encoding.codes = find_codes(table.values, recurring, t, groups)
         t = np.hstack([t, abs(t) - np.average(abs(t), 0, weights)])
         for j in many:
             is_date = j in encoding.calendars
             learn = encoding._learn_days if is_date else encoding._learn_levels
             parts.append(learn(j, table, t, weights, groups))
-        return encoding, np.hstack(parts)
+        for j, values in encoding.codes.items():
+            codes = places(table.values[:, j], values)
+            encoding.means[j], encoded = encode_code(codes, t, weights, groups)
+            parts.append(encoded)
+        return encoding, np.hstack(parts) if encoding.means else matrix
 
     def _learn_levels(
         self, j: int, table: Table, t: Array, weights: Array, groups: Array
@@ -112,7 +122,7 @@ class Encoding:
         return np.repeat(np.arange(self.n_columns), widths)
 
     def apply(self, values: Array) -> Array:
-        if not (self.indicators or self.calendars):
+        if not (self.indicators or self.calendars or self.means):
             return values
         sources = self._own_sources
         matrix = np.asfortranarray(values[:, sources])
@@ -123,6 +133,8 @@ class Encoding:
         added = [c.cycles(values[:, j]) for j, c in self.calendars.items()]
         for j, means in self.means.items():
             levels = day_of_year(values[:, j]) if j in self.calendars else values[:, j]
+            if self.codes and j in self.codes:
+                levels = places(levels, self.codes[j])
             added.append(means[_codes(levels)])
         return np.hstack([matrix, *added]) if added else matrix
 

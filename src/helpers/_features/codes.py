@@ -1,0 +1,74 @@
+"""Numbers that act as labels, such as a store's number or a day's gauge reading."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2
+
+from helpers._base.checks import Array
+from helpers._base.limits import MAX_LEVELS
+from helpers._features.target_encoding import cross_fitted, level_means
+
+_FEWEST_VALUES, _ROWS_A_VALUE, _MOST_TESTED = 50, 3, 100_000
+# How many times the roughness of a smooth curve, seen through noise, marks a code.
+_ROUGH = 5.0
+_ONE_NEW_IN = 11  # Not the number of folds, so that each fold has its share.
+
+
+def recurring_values(x: Array) -> Array:
+    """The column's values, if it has many and they recur. Otherwise none."""
+    values = np.unique(_rounded(x[~np.isnan(x)]))
+    recur = _FEWEST_VALUES <= len(values) <= min(len(x) / _ROWS_A_VALUE, MAX_LEVELS)
+    return values if recur else values[:0]
+
+
+def places(x: Array, values: Array) -> Array:
+    """Each number's place in `values`, or −1."""
+    return pd.Index(values).get_indexer(_rounded(x))
+
+
+def _rounded(x: Array) -> Array:
+    """Fractions as float32, in which type the same table may come later."""
+    single = np.clip(x, -1e38, 1e38).astype(np.float32)
+    return np.where(x % 1 > 0, single, x).astype(float)
+
+
+def find_codes(
+    values: Array, columns: list[int], t: Array, groups: Array
+) -> dict[int, Array]:
+    """Those of `columns` that act as codes, each with its values."""
+    # Copies of a row, or rows of one group, would make any column look like one.
+    rows = np.unique(groups, return_index=True)[1][:_MOST_TESTED]
+    rows = rows[~pd.DataFrame(values[rows]).duplicated()]
+    return {
+        j: recurring_values(values[:, j])
+        for j in columns
+        if any(_is_rough(values[rows, j], own) for own in t[rows].T)
+    }
+
+
+def encode_code(
+    codes: Array, t: Array, weights: Array, groups: Array
+) -> tuple[Array, Array]:
+    """Each value's means, and each training row's. A gap is like a new value."""
+    n_values = codes.max() + 1
+    codes = np.where(codes < 0, n_values, codes)
+    means = level_means(codes, n_values, t, weights)
+    encoded = cross_fitted(codes, n_values, t, weights, groups)
+    # Any number may come later, so some rows show the model what a new one is like.
+    means[-1] = encoded[(codes == n_values) | (groups % _ONE_NEW_IN == 0)] = np.nan
+    return means, encoded
+
+
+def _is_rough(x: Array, t: Array) -> bool:
+    """Whether the mean of `t` jumps from each value of `x` to the next."""
+    if not len(values := recurring_values(x)):
+        return False
+    codes = places(x, values)
+    codes, t = codes[codes >= 0], t[codes >= 0]
+    counts = np.bincount(codes)
+    means = np.bincount(codes, t) / counts
+    noise = np.square(t - means[codes]).sum() / (len(t) - len(values))
+    # A second difference removes the slope, and the median ignores a few real steps.
+    variances = np.convolve(1 / counts, [1, 4, 1], "valid")
+    roughness = np.median(np.diff(means, 2) ** 2 / variances) / chi2.median(1)
+    return bool(roughness > _ROUGH * noise + 1e-4)
