@@ -31,22 +31,18 @@ def amount(text: str, decimal: str = ".", thousands: str = "") -> tuple[float, s
     """The number, which is NaN if there is none, and its unit."""
     if not (found := AMOUNT.fullmatch(text.strip())):
         return {"true": 1, "false": 0}.get(text.strip().lower(), np.nan), ""
-    unit, signs = (
-        (found["before"] or "") + (found["after"] or ""),
-        found["left"] + found["right"],
-    )
+    unit = (found["before"] or "") + (found["after"] or "")
+    signs = found["left"] + found["right"]
     if re.fullmatch(MONEY, unit):  # No price has three decimals.
         thousands = "," if decimal == "." else "."
     digits, between = found["digits"], rf"['’\s{re.escape(thousands)}]"
     if re.match(rf"[1-9]\d{{0,2}}({between}\d{{3}})+($|[{decimal}])", digits):
         digits = re.sub(between, "", digits)
-    if not re.fullmatch(rf"\d*[{decimal}]?\d*([eE].+)?", digits) or signs.count(
-        "("
-    ) != signs.count(")"):
+    paired = signs.count("(") == signs.count(")")
+    if not (paired and re.fullmatch(rf"\d*[{decimal}]?\d*([eE].+)?", digits)):
         return np.nan, unit
-    return float(digits.replace(decimal, ".")) * (
-        -1 if re.search("[-−(]", signs) else 1
-    ), unit
+    size = float(digits.replace(decimal, "."))
+    return -size if re.search("[-−(]", signs) else size, unit
 
 
 def parse_amounts(
@@ -138,6 +134,6 @@ def split_bounds(y: Any) -> tuple[Any, Array | None]:
         return y, None
     sides = signs.isin([">", "≥"]).to_numpy(int) - signs.isin(["<", "≤"]).to_numpy(int)
     bare = np.where(sides, text.str.replace(BOUND, "", regex=True), cells)
-    return pd.Series(bare, y.index, name=y.name) if isinstance(
-        y, pd.Series
-    ) else bare, sides
+    if isinstance(y, pd.Series):
+        return pd.Series(bare, y.index, name=y.name), sides
+    return bare, sides

@@ -13,7 +13,13 @@ import pandas as pd
 from helpers._base.extras import require
 from helpers._base.limits import MAX_MEGABYTES, check_size, most_rows
 from helpers._tables.amounts import decimal_mark
-from helpers._tables.tidy import LAYOUT_OPTIONS, Reading, convert_text, tidy
+from helpers._tables.tidy import (
+    LAYOUT_OPTIONS,
+    Reading,
+    convert_text,
+    has_fractions,
+    tidy,
+)
 
 _FORMATS = {".xlsx": "xlsx", ".xlsm": "xlsx", ".parquet": "parquet", ".pq": "parquet"}
 _FORMATS |= dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".gz"], "text")
@@ -45,12 +51,13 @@ def read_table(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
         ``sheet_name``, ``na_values``, ``usecols``, ``dtype`` and the rest.
         ``dayfirst`` and ``yearfirst`` say how to read 01/02/24, in any format.
     """
-    table, _, options = read_cells(file := Path(path).expanduser(), options)
+    file = Path(path).expanduser()
+    table, _, options = read_cells(file, options, keep_text=False)
     return table if format_of(file) == "parquet" else convert_text(table, options)
 
 
-def read_cells(file: Path, options: dict[str, Any]) -> Reading:
-    """The table, with its text not yet converted."""
+def read_cells(file: Path, options: dict[str, Any], keep_text: bool = True) -> Reading:
+    """The table, with its text not yet converted. Text takes most of the memory."""
     kind = format_of(file)
     ours = ["yearfirst"] + ["dayfirst"] * (kind != "text")
     given = {name: value for name, value in options.items() if name not in ours}
@@ -60,7 +67,10 @@ def read_cells(file: Path, options: dict[str, Any]) -> Reading:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Of mixed types, and of its engine.
             warnings.filterwarnings("error", "Length of header")  # It drops cells.
-            reading = (_read_text if kind == "text" else _read_xlsx)(file, given)
+            if kind == "text":
+                reading = _read_text(file, given, keep_text)
+            else:
+                reading = _read_xlsx(file, given)
     except UnicodeError:
         raise ValueError(
             f"{file.name} is not in {options.get('encoding', 'UTF-8')}. Name its "
@@ -104,7 +114,7 @@ def format_of(file: Path) -> str:
     return kind
 
 
-def _read_text(file: Path, options: dict[str, Any]) -> Reading:
+def _read_text(file: Path, options: dict[str, Any], keep_text: bool) -> Reading:
     given: dict[str, Any] = {"index_col": False, "skipinitialspace": True} | options
     layout = {k: given[k] for k in ("encoding", "skiprows", "comment") if k in given}
 
@@ -112,21 +122,24 @@ def _read_text(file: Path, options: dict[str, Any]) -> Reading:
         header = given.get("header") or 0
         return len(pd.read_csv(file, sep=sep, nrows=0, header=header, **layout).columns)
 
+    def typed(**changes: Any) -> pd.DataFrame:
+        return pd.read_csv(file, **given | _AS_TYPED | {"dtype": str} | changes)
+
     if "sep" not in given:
         # The comma comes last, since a name may hold one in a file of another kind.
         given["sep"] = given.pop("delimiter", None) or max("\t;|,", key=width)
-    check_size(
-        0, n_columns := 1 if "usecols" in given else width(given["sep"]), file.name
-    )
-    if not given.get("skipfooter"):
-        given.setdefault("nrows", most_rows(n_columns) + 1)
-    typed = pd.read_csv(file, **given | _AS_TYPED | {"dtype": str})
+    n_columns = 1 if "usecols" in given else width(given["sep"])
+    check_size(0, n_columns, file.name)
+    first_rows = {}
+    if not given.get("skipfooter"):  # pandas takes only one of the two.
+        most = given.setdefault("nrows", most_rows(n_columns) + 1)
+        first_rows = {"nrows": min(most or np.inf, 20_000 // n_columns)}
     if not {"decimal", "thousands"} & set(given):
-        sample = typed.iloc[: 20_000 // typed.shape[1]]
-        given["decimal"] = options["decimal"] = decimal_mark(
-            sample, given["sep"] == ";"
-        )
-    return Reading(pd.read_csv(file, **given), typed, options)
+        mark = decimal_mark(typed(**first_rows), given["sep"] == ";")
+        given["decimal"] = options["decimal"] = mark
+    table = pd.read_csv(file, **given)
+    wanted = {name: str for name, cells in table.items() if not has_fractions(cells)}
+    return Reading(table, typed(dtype=str if keep_text else wanted), options)
 
 
 def _read_xlsx(file: Path, options: dict[str, Any]) -> Reading:

@@ -35,20 +35,27 @@ def tidy(reading: Reading, name: str) -> Reading:
     empty = table.isna()
     rows = ~empty.all(axis=1).to_numpy()
     named = ~(empty.all().to_numpy() & np.array([*map(_is_unnamed, table)], bool))
-    table, typed = table.loc[rows, named].infer_objects(), typed.loc[rows, named]
+    if not (rows.all() and named.all()):  # A copy would double the memory.
+        table, typed = table.loc[rows, named], typed.loc[rows, named]
+    table = table.infer_objects()
     try:
         _check_layout(table, name, options)
     except ValueError as error:
         raise ValueError(f"{error} {table.attrs.get('sheets', '')}".strip()) from None
     for label, column in list(table.items()):
-        if column.dtype.kind == "f" and (column % 1 > 0).any():
-            continue  # Fractions are no codes, and looking at their text is slow.
+        if has_fractions(column):
+            continue
         if _is_text(column) or column.isna().all() or not _is_chosen(label, options):
             cells = typed[label].fillna("").astype(str).str.strip()
             table[label] = _restored(column, cells, options)
     chosen = any(index.names) or "index_col" in options
     index = index[rows] if chosen else range(len(table))
     return Reading(table.set_axis(index), typed.set_axis(index), options)
+
+
+def has_fractions(column: pd.Series) -> bool:
+    """Such a column holds no codes, so its text need not be looked at."""
+    return column.dtype.kind == "f" and bool((column > np.floor(column)).any())
 
 
 def _is_text(column: pd.Series) -> bool:
