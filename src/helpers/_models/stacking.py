@@ -38,8 +38,8 @@ def pool_weights(log_densities: Array, row_weights: Array) -> Array:
     row_weights = row_weights / row_weights.mean()
     for _ in range(200):
         responsibilities, _ = softmax(np.log(weights)[:, None] + log_densities)
-        # A tenth of a row more each, so that a few rows cannot rule a member out.
-        counts = responsibilities @ row_weights + 0.1
+        # One row more each (Laplace's rule), so that a few cannot rule a member out.
+        counts = responsibilities @ row_weights + 1
         weights = counts / counts.sum()
     return weights
 
@@ -55,8 +55,8 @@ def stack(
         ]
     )
     members, chosen = np.arange(len(table)), np.zeros(len(table), int)
-    # A factor other than 1 must gain a nat (Akaike's rule), with each group as one row.
-    costs = (_FACTORS != 1) * row_weights.sum() / n_groups
+    # Each step away from 1 must gain a nat, with each group as one row.
+    costs = np.arange(len(_FACTORS)) * row_weights.sum() / n_groups
     for _ in range(4):
         log_weights = np.log(pool_weights(table[members, chosen], row_weights))
         for k in members:
