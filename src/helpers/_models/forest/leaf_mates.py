@@ -25,7 +25,7 @@ def _distinct(mates: Array, weights: Array) -> tuple[Array, Array]:
     A row with fewer than the others is filled up with its first mate, at weight 0.
     """
     n, s = mates.shape
-    ranked, places = np.divmod(np.sort(mates * np.int64(s) + np.arange(s)), s)
+    ranked, places = np.divmod(np.sort(mates.astype(int) * s + np.arange(s)), s)
     places = (places + s * np.arange(n)[:, None]).ravel()
     is_new = (np.diff(ranked, prepend=-1) > 0).ravel()
     sums = np.zeros((n, s))
