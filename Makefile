@@ -131,8 +131,9 @@ $(READY): pyproject.toml
 _build/benchmark-env/.ready: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --editable '.[benchmark]'
-# It pins an older torch than it needs, so the extra lists its other dependencies.
-	$(@D)/bin/python -m pip install --quiet --no-deps 'lightgbmlss==0.6.*'
+# These pin an older torch and NumPy than they need, so the extra lists what they use.
+# NumPy 1 does not know recent processors, and multiplies matrices three times as slowly.
+	$(@D)/bin/python -m pip install --quiet --no-deps 'lightgbmlss==0.6.*' 'scikit-mdn==0.0.3'
 	touch $@
 
 _build/executed/%.ipynb: book/%.ipynb book/%.py $(PACKAGE) $(READY)
