@@ -13,8 +13,8 @@
 #
 # May and October are both good guesses. Now give the same question to a regression
 # model that has studied a year of the city's weather. It names a day in late July or
-# thereabouts, though not one July hour in its data was that cold. A second model, built
-# on quite different principles, says the same.
+# thereabouts, though not one July hour in its data was that cold. A quite different
+# model says the same.
 #
 # The models are not broken. They do exactly what we asked of them, and we asked for
 # the wrong thing. This book is about what we asked for, why it is so often right, how
@@ -61,10 +61,9 @@ print(f"{len(weather):,} readings on {weather['day'].nunique()} days")
 weather[["airport", "day", "hour", "temperature"]].head(3).round(1)
 
 # %% [markdown]
-# A model should be judged on rows that it has not seen, so we set some aside. That
-# takes a little care here. The reading at two o'clock is nearly a copy of the one at
-# three, and a model that had seen one would hardly be tested by the other. So we hold
-# out whole days, a quarter of them.
+# A model should be judged on rows that it has not seen, so we set some aside. The
+# reading at two o'clock is nearly a copy of the one at three, and a model that had seen
+# one would hardly be tested by the other. So we hold out whole days, a quarter of them.
 
 # %%
 from sklearn.model_selection import GroupShuffleSplit
@@ -89,8 +88,7 @@ train, test = weather.iloc[train_rows], weather.iloc[test_rows]
 # smallest, where $q$ counts through the $n$ training rows.
 #
 # We use a regression tree, which cuts the input's range into a few pieces and predicts
-# one number for each. You need not know yet how it picks the cuts;
-# [chapter 3](03_regression_trees.ipynb) builds one from nothing.
+# one number for each. [Chapter 3](03_regression_trees.ipynb) builds one from nothing.
 
 # %%
 from sklearn.tree import DecisionTreeRegressor
@@ -123,18 +121,16 @@ plt.show()
 # clump, and the tree's prediction lies in it or near it.
 #
 # This works. The score $R^2$ is the share of the target's variance that the model
-# accounts for: here about three quarters, on days that the model never saw. What is left is
-# the difference between night and day, and between one week's weather and the next,
-# which the date cannot tell us. When this model is wrong, it is wrong in an ordinary
-# way: a few degrees too warm, or a few too cold.
+# accounts for: here about three quarters, on days that the model never saw. What is
+# left is the difference between night and day, and between one week's weather and the
+# next, which the date cannot tell us.
 #
 # ## The same table, turned around
 #
 # Now swap the columns, so that the temperature is the input and the day is the target.
-# The rows are the same, and so is the method. In case trees should be to blame for what
-# follows, we also fit a small **neural network**: a smooth curve with many adjustable
-# numbers, which are again chosen to minimise (0.1). That is all you need to know of it
-# for now. The [primer](primer_neural_networks.ipynb) builds one in a few lines.
+# In case trees should be to blame for what follows, we also fit a small **neural
+# network**: a smooth curve with many adjustable numbers, which are again chosen to
+# minimise (0.1). The [primer](primer_neural_networks.ipynb) builds one in a few lines.
 
 # %%
 from sklearn.compose import TransformedTargetRegressor
@@ -182,8 +178,7 @@ assert coldest_in_july > 17, CHANGED
 
 # %% [markdown]
 # So the answer is not a near miss, like a forecast that is two degrees out. It is a
-# time of year at which the thing we observed did not happen. A picture shows how the
-# models got there.
+# time of year at which the thing we observed did not happen.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Date against temperature. The grey readings form a horseshoe that opens to the left, with a spring arm below and an autumn arm above. The tree's staircase and the network's curve both run through the empty space between the arms."}}
 degrees = pd.DataFrame({"temperature": np.linspace(-10, 37, 300)})
@@ -202,9 +197,8 @@ plt.show()
 # line at 15 °C meets the data twice, once in spring and once in autumn. Both models
 # pass through the gap between.
 #
-# The arch has become a horseshoe. In the hottest weather, on the right, its arms join,
-# and there the models run through the data. A milder temperature belongs to two
-# seasons, and a function can return only one date.
+# The arch has become a horseshoe, whose arms join only in the hottest weather. A milder
+# temperature belongs to two seasons, and a function can return only one date.
 #
 # ## Where the answer came from
 #
@@ -235,9 +229,9 @@ plt.show()
 # **Figure 0.3.** When it was about 15 °C. The average is the point at which the
 # histogram would balance, and nothing requires there to be any data at that point.
 #
-# That is the models' answer, near enough, and we found it with no model at all. It is
-# no coincidence. Least squares pushes *any* flexible model towards the average of the
-# targets that go with each input, which is called the **conditional mean**.
+# That is the models' answer, near enough, and we found it with no model at all. Least
+# squares pushes *any* flexible model towards the average of the targets that go with
+# each input, which is called the **conditional mean**.
 # [Chapter 1](01_conditional_mean.ipynb) proves this. It follows that a deeper tree, a
 # bigger network or ten more years of weather would not help. They would find late July
 # more precisely.
@@ -255,9 +249,8 @@ plt.show()
 # ## A better kind of answer
 #
 # Asked the opening question, a New Yorker would say "probably May or October, and
-# certainly not July". That is more than a date. It says how likely *each* date is. We
-# write it $p(t \mid x)$, read "the density of $t$ given $x$", and call it the
-# **conditional distribution**. Where the density is high, dates are likely.
+# certainly not July". That says how likely *each* date is. We write it $p(t \mid x)$,
+# read "the density of $t$ given $x$", and call it the **conditional distribution**.
 #
 # Figure 0.3 is a rough picture of it for one temperature. To get the whole thing, make
 # such a histogram for every temperature, and scale each to have an area of 1.
@@ -291,14 +284,13 @@ plt.show()
 # aims at one number from each column, its average, and loses the rest. At the far left,
 # where readings are few, it misses even that.
 #
-# This picture answers questions that the curve cannot. Which date is the most likely?
-# How sure can we be? Which dates can we rule out? And it gives up nothing, since we can
-# always average a column to get the curve back.
+# This picture says which date is the most likely, how sure we can be, and which dates
+# we can rule out. And we can always average a column to get the curve back.
 #
-# Is it really a better prediction, though, or only a prettier one? Let us play a game
-# on the held-out days. A player sees the temperature and names a month, and scores if
-# the month is right. One player names the month of the tree's prediction. The other
-# names the month that was most common at that temperature among the training rows.
+# Is it a better prediction? Let us play a game on the held-out days. A player sees the
+# temperature and names a month, and scores if the month is right. One player names the
+# month of the tree's prediction. The other names the month that was most common at that
+# temperature among the training rows.
 
 
 # %%
@@ -340,9 +332,8 @@ plt.show()
 # middle of the year, so it hardly scores outside summer. The most likely month scores
 # in all four seasons.
 #
-# Neither player does well, since a thermometer is a poor calendar. But the one who
-# looks at the distribution wins clearly, and also knows what the second guess should
-# be.
+# A thermometer is a poor calendar, but the player who looks at the distribution wins
+# clearly.
 
 # %% tags=["remove-cell"]
 seasons = month_of(test["day"]) % 12 // 3
@@ -358,10 +349,9 @@ assert set(seasons[right["most likely month"]]) == {0, 1, 2, 3}, CHANGED
 # network whose outputs, in place of one guess, describe several peaks: where each one
 # is, how wide it is, and how much it counts.
 #
-# The weather is a toy, but its shape is common. A robot can reach one point with its
-# elbow up or down. A car at a junction will turn left or right, and the average of the
-# two is the kerb. Whenever we reason from an effect back to its cause, several causes
-# may fit.
+# Questions of this kind are common. A robot can reach one point with its elbow up or
+# down. A car at a junction will turn left or right, and the average of the two is the
+# kerb.
 #
 # ## How to read this book
 #
@@ -440,8 +430,7 @@ assert error[f == 130] == 12800, CHANGED
 #
 # The share should be near zero while the arms of the horseshoe are far apart, and
 # should rise as they join. At 30 °C there is one season, and the mean is a fair answer.
-# The same model can be trustworthy for some inputs and useless for others, and its
-# output does not say which.
+# A model's output does not say which case you are in.
 
 # %%
 share = {}

@@ -16,8 +16,8 @@
 #
 # It will say 39 minutes, a time that the drive hardly ever takes. We can tell this
 # without knowing whether the app uses a network, a forest or something not yet
-# invented, because the answer is fixed by the error that it minimises.
-# [Chapter 0](00_introduction.ipynb) saw this happen. Here we prove it.
+# invented, because the answer is fixed by the error that it minimises. Here we prove
+# that.
 #
 # **In this chapter you will**
 #
@@ -89,16 +89,16 @@ ax.set(**labels, xticks=range(6, 11))
 plt.show()
 
 # %% [markdown]
-# **Figure 1.1.** The first 2,000 journeys. The hour does not settle how long the drive
-# takes. It only shifts the odds between a short drive and a long one.
+# **Figure 1.1.** The first 2,000 journeys. The hour only shifts the odds between a
+# short drive and a long one.
 #
 # ## One input, one guess
 #
 # Begin with seven o'clock alone, the dotted line. There the journey time has a density
 # $p(t \mid x)$ with two peaks of unequal size, and the model must offer one number,
 # $f$. We can score any such guess by its average squared error, or by its average
-# absolute error. Let us try every guess. On a fine grid of times, an average is a sum
-# weighted by the density.
+# absolute error. We try every guess on a fine grid, where an average is a sum weighted
+# by the density.
 
 # %%
 times, dt = np.linspace(0, 100, 1001, retstep=True)
@@ -152,10 +152,9 @@ plt.show()
 #
 # ## The derivation
 #
-# That was one input of one problem. Now take any problem, and let the target have $c$
-# entries $t_1, \dots, t_c$, such as the two angles of a robot's arm. The model has one
-# output $f_k(x)$ for each entry $t_k$. The argument follows
-# [Bishop (1994)](bibliography.md), and has four steps.
+# Now take any problem, and let the target have $c$ entries $t_1, \dots, t_c$, such as
+# the two angles of a robot's arm. The model has one output $f_k(x)$ for each entry
+# $t_k$. The argument follows [Bishop (1994)](bibliography.md), and has four steps.
 #
 # ### Step 1: from a sum to an integral
 #
@@ -166,10 +165,9 @@ plt.show()
 # E_n = \frac1n \sum_{q, k} (f_k(x_q) - t_{qk})^2 . \tag{1.1}
 # $$
 #
-# Dividing by $n$ does not move the minimum, and it makes $E_n$ an average. Suppose that
-# the rows are drawn independently from one **joint density** $p(t, x)$, and that the
-# targets have a finite variance. For a fixed $f$, the law of large numbers says that
-# an average over many rows approaches the average over that density:
+# Suppose that the rows are drawn independently from one **joint density** $p(t, x)$,
+# and that the targets have a finite variance. For a fixed $f$, the law of large numbers
+# says that an average over many rows approaches the average over that density:
 #
 # $$
 # \begin{aligned}
@@ -206,8 +204,7 @@ plt.show()
 #
 # Now assume that the model is **flexible**: its value at one input puts no constraint
 # on its value at another. Then $E$ is a sum of separate errors, with weights $p(x)$
-# that are never negative, and we make it least by making each $E(x)$ least. A search
-# through all functions has become a search for $c$ numbers.
+# that are never negative, and we make it least by making each $E(x)$ least.
 #
 # ### Step 3: set the derivative to zero
 #
@@ -227,8 +224,7 @@ plt.show()
 #
 # This is the law of the lever. Each possible target pulls on the guess with its
 # probability times its distance, and the guess comes to rest where the pulls cancel. At
-# seven o'clock the clear runs pull with $0.7 \times 9$, and the jams with
-# $0.3 \times 21$.
+# seven the clear runs pull with $0.7 \times 9$, and the jams with $0.3 \times 21$.
 #
 # ### Step 4: solve
 #
@@ -251,13 +247,11 @@ plt.show()
 # $$
 #
 # The second derivative is 2, which is positive, so this is a minimum, and the only one.
-# Gather the $c$ entries into a vector, and the result is
-# $f(x) = \langle t \mid x \rangle$.
 #
-# We assumed nothing about the shape of $p(t \mid x)$. It may be lopsided, or have ten
-# peaks. Notice too that $p(x)$ has dropped out, so it does not matter which inputs are
-# common, though (1.5) says nothing of inputs that never occur. And each entry is
-# averaged on its own, with no regard for whether the $c$ averages make sense together.
+# We assumed nothing about the shape of $p(t \mid x)$. Notice too that $p(x)$ has
+# dropped out, so it does not matter which inputs are common, though (1.5) says nothing
+# of inputs that never occur. And each entry is averaged on its own, with no regard for
+# whether the $c$ averages make sense together.
 #
 # For the commute, the mean is $30 (1 - \alpha) + 60 \alpha$.
 
@@ -287,9 +281,9 @@ ax.figure.legend([outline, curve], names, loc="outside upper center", ncols=2)
 plt.show()
 
 # %% [markdown]
-# **Figure 1.3.** The derivation in one picture. Cut the data into slices, find the
-# point at which each slice balances, and join the points. The peaks never move, yet the
-# curve climbs from one to the other as their weights change.
+# **Figure 1.3.** Cut the data into slices, find the point at which each slice balances,
+# and join the points. The peaks never move, yet the curve climbs from one to the other
+# as their weights change.
 #
 # ## The error that is left
 #
@@ -322,14 +316,12 @@ plt.show()
 # The first line is the **reducible error**, or **excess** error: the model's squared
 # distance from the conditional mean. The second is the **irreducible error**. It does
 # not contain $f$ at all, so no model can lower it. This proves (1.5) again, without
-# derivatives, and it tells us something new. A model that is *not* flexible can still
-# change only the excess, so least squares brings it as near to the conditional mean as
-# it can get.
+# derivatives. And a model that is *not* flexible can still change only the excess, so
+# least squares brings it as near to the conditional mean as it can get.
 #
 # Let us check (1.6) with such a model, a straight line. We measure its error on fresh
 # journeys, and compute the two terms from the truth. As $p(x)$ is uniform, an integral
-# over $x$ is a plain average over the hours. The journeys are only a sample, so the two
-# will differ a little.
+# over $x$ is a plain average over the hours.
 
 # %%
 from sklearn.linear_model import LinearRegression
@@ -370,16 +362,14 @@ plt.show()
 # about as likely as not.
 #
 # The irreducible error is 164 square minutes, so a perfect model still has a root mean
-# squared error of 13 minutes. A large error, then, need not mean a bad model. It is
-# irreducible only for these inputs, though: a report from the bridge would lower it a
-# great deal (Exercise 1.1).
+# squared error of 13 minutes. A large error, then, need not mean a bad model. Only a
+# better input could lower it (Exercise 1.1).
 #
 # ## Three models, one curve
 #
-# The proof used unlimited data and a model that can be any function. Do real models
-# come close? We try three that have little in common. The first is (1.5) done by
-# counting: cut the inputs into bins with equal numbers of rows, and average the targets
-# in each.
+# Do real models, on limited data, come close? We try three that have little in common.
+# The first is (1.5) done by counting: cut the inputs into bins with equal numbers of
+# rows, and average the targets in each.
 
 
 # %%
@@ -393,9 +383,8 @@ def binned_average(X, t):
 
 # %% [markdown]
 # The others are a random forest, which averages many trees
-# ([chapter 4](04_tree_regressors.ipynb)), and a small neural network. Neither is told
-# about conditional means. They are told only to make the squared error small. Each
-# function returns its predictions on our grid of hours.
+# ([chapter 4](04_tree_regressors.ipynb)), and a small neural network. They are told
+# only to make the squared error small.
 
 # %%
 from sklearn.compose import TransformedTargetRegressor
@@ -464,8 +453,8 @@ fig.legend([dashes], ["true conditional mean"], loc="outside upper center")
 plt.show()
 
 # %% [markdown]
-# **Figure 1.5.** One fit of each model at three of the sizes. With few rows, each is
-# wrong in its own way. With many, they agree with one another and with the truth.
+# **Figure 1.5.** One fit of each model at three of the sizes. With few rows each is
+# wrong in its own way, and with many they all find the truth.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Excess error against the number of rows, on logarithmic axes. Three lines, one for each model, fall steadily from above ten to below one. A level dashed line far above them marks the irreducible error, 164."}}
 fig, ax = plt.subplots(figsize=(6.4, 3.6))
@@ -552,13 +541,12 @@ for ax, loss, name, colour in zip(axes, aims, ["mean", "median"], [plots.MEAN, M
 plt.show()
 
 # %% [markdown]
-# **Figure 1.7.** The same boosted trees on the same rows, with two errors. The mean
-# glides between the bands. The median stays with the majority, and leaps when the
-# majority changes sides.
+# **Figure 1.7.** The same boosted trees on the same rows, with two errors. The median
+# stays with the majority, and leaps when the majority changes sides.
 #
-# Neither is the right answer to every question. To budget a year's driving you want the
-# mean, since totals are made of means. To describe a typical morning you want the
-# median. And neither will warn you, at seven o'clock, that the drive may take an hour.
+# To budget a year's driving you want the mean, since totals are made of means. To
+# describe a typical morning you want the median. And neither will warn you, at seven
+# o'clock, that the drive may take an hour.
 #
 # ## The Gaussian inside least squares
 #
@@ -571,9 +559,8 @@ plt.show()
 # $$
 #
 # A density is fitted by **maximum likelihood**: make the observed targets as probable
-# as possible. The rows are independent, so their densities multiply. The logarithm
-# turns the product into a sum without moving its maximum. Divide by $n$ and change the
-# sign, and we have an average to minimise:
+# as possible. The rows are independent, so their densities multiply, and their
+# logarithms add. Divide by $n$ and change the sign, and we have an average to minimise:
 #
 # $$
 # \begin{aligned}
@@ -615,11 +602,10 @@ plt.show()
 # **Figure 1.8.** Least squares as a density: one peak, with $\sigma$ near 13 minutes,
 # that can only slide from side to side. It has the right mean and the wrong shape.
 #
-# Do not conclude that least squares needs Gaussian noise. We derived (1.5) without it.
-# The lesson is that a Gaussian of fixed width, a **homoscedastic** model, can learn the
-# mean and nothing else about an input. That also shows the way forward: keep maximum
-# likelihood, and give the model a richer family of shapes.
-# [Chapter 5](05_mixture_density_networks.ipynb) does so.
+# Least squares does not need Gaussian noise: we derived (1.5) without it. But a
+# Gaussian of fixed width, a **homoscedastic** model, can learn the mean and nothing
+# else about an input. The way forward is to keep maximum likelihood, and give the model
+# a richer family of shapes. [Chapter 5](05_mixture_density_networks.ipynb) does so.
 #
 # ## Exercises
 #
@@ -647,7 +633,7 @@ plt.show()
 #
 # which simplifies as claimed. The last term of the result comes from not knowing the
 # peak. The report removes it, and the irreducible error falls from 164 to about
-# $0.6 \times 9 + 0.4 \times 36$, or 20. One good input does what no model could.
+# $0.6 \times 9 + 0.4 \times 36$, or 20.
 
 # %%
 within = 9 * (1 - alpha(hours)) + 36 * alpha(hours)
@@ -773,14 +759,6 @@ assert relative_error < 0.15, CHANGED
 # <details class="answer"><summary>Answer</summary>
 #
 # Squared error. The tail pulls the mean above the median.
-#
-# </details>
-#
-# **4.** Does least squares need Gaussian noise to find the conditional mean?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# No. The derivation needs only a finite variance.
 #
 # </details>
 #

@@ -55,11 +55,10 @@ CHANGED = (
 # ## From cause to effect
 #
 # Predicting an effect from its cause is a **forward problem**. Given the angles of a
-# robot's joints, where is its hand? Given the shape of an object, what shadow does it
-# cast? Such questions have one answer, give or take some noise, because the same cause
-# has the same effect. An **inverse problem** starts from the effect and asks for the
-# cause, and nothing promises that different causes have different effects. When they do
-# not, the problem is called **ill-posed**.
+# robot's joints, where is its hand? Such questions have one answer, give or take some
+# noise, because the same cause has the same effect. An **inverse problem** starts from
+# the effect and asks for the cause, and nothing promises that different causes have
+# different effects. When they do not, the problem is called **ill-posed**.
 #
 # Our machine is a toy problem from [Bishop (1994)](bibliography.md). The book will
 # often return to it, as the **sine toy**. The dial's setting $t$ is drawn uniformly
@@ -92,9 +91,8 @@ settings, readings = np.linspace(0, 1, 401), np.linspace(-0.095, 1.095, 477)
 assert np.allclose(g(t), sine_forward(t)) and abs(x - g(t)).max() <= 0.1, CHANGED
 
 # %% [markdown]
-# We use one small network for both directions, fitted by least squares. As in
-# [chapter 0](00_introduction.ipynb), scalers keep its input and target near zero. The
-# forward problem comes first.
+# We use one small network for both directions, fitted by least squares. The forward
+# problem comes first.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.compose import TransformedTargetRegressor
@@ -157,14 +155,12 @@ fig.legend(loc="outside upper center", ncols=2)
 plt.show()
 
 # %% [markdown]
-# **Figure 2.1.** The same rows and the same network, in both directions. Forwards, the
-# fit lies on the true curve. Backwards, the true curve doubles back on itself, and the
-# fit cuts through places where there are no data.
+# **Figure 2.1.** One network, in both directions. Forwards, the fit lies on the true
+# curve. Backwards, the true curve doubles back on itself, and the fit cuts through
+# places where there are no data.
 #
-# An $R^2$ above one half would worry nobody. It suggests a fair model of noisy data,
-# whose answers are roughly right. We can see otherwise only because this problem fits
-# on a page. Let us find out what has gone wrong, so as to know it when we cannot draw
-# it.
+# An $R^2$ above one half would worry nobody. We see the failure only because this
+# problem fits on a page.
 #
 # ## When the map folds
 #
@@ -230,8 +226,7 @@ plt.show()
 # The turns, at $t = 0.34$ and $0.66$, cut the map into three **branches**: lower,
 # middle and upper, in order of $t$. Each branch on its own is one-to-one. The trouble
 # is that all three cover the readings from 0.41 to 0.59, and a reading does not say
-# which branch it came from. The machine has thrown that information away, and would
-# have done so even with a perfect meter.
+# which branch it came from.
 #
 # ## Every cause, with its probability
 #
@@ -245,8 +240,7 @@ plt.show()
 # p(t \mid x) = \frac{p(x \mid t) \, p(t)}{p(x)} . \tag{2.4}
 # $$
 #
-# It turns a forward description into an inverse one, called the **posterior**. We know
-# every piece of the right side.
+# It turns a forward description into an inverse one, called the **posterior**.
 #
 # The **prior** $p(t)$ says how common each setting is before we look at the meter. It
 # is 1 between 0 and 1, and zero elsewhere.
@@ -323,9 +317,8 @@ plt.show()
 # the band just as the network does. The dotted lines are the slices of Figure 2.4.
 #
 # So the network is not at fault. Its distance from the true mean is a small part of the
-# irreducible error, which is the true mean's own. It has found what it was asked to
-# find. To see why that is no use, look at three slices, and list the intervals of
-# possible causes in each.
+# irreducible error, which is the true mean's own. To see why that mean is no use, look
+# at three slices.
 
 
 # %%
@@ -354,17 +347,15 @@ fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
 plt.show()
 
 # %% [markdown]
-# **Figure 2.4.** Three readings, three kinds of answer. At 0.15 the mean sums up the
-# causes well. At 0.33 it falls where the density is exactly zero. At 0.5 it is
-# possible, but so is most of the dial.
+# **Figure 2.4.** At 0.15 the mean sums up the causes well. At 0.33 it falls where the
+# density is exactly zero. At 0.5 it is possible, but so is most of the dial.
 #
 # Noise has changed the picture of Figure 2.2 in two ways. It lets the upper branch
 # explain readings as much as 0.1 below its lowest point, which is why 0.33 has two
 # groups of causes. And it blurs neighbouring branches together: at 0.5, all three have
 # merged into one block.
 #
-# The middle slice answers our opening question. The dial is in one of two places, and
-# the network has named a third.
+# So at 0.33 the dial is in one of two places, and the network has named a third.
 #
 # ![The folded data with a vertical slice through it. The slice's density has two blocks, and the mean lies in the gap between them.](_static/live/fold.png)
 #
@@ -374,9 +365,8 @@ plt.show()
 #
 # ## The average of two answers
 #
-# Strip the difficulty down to its core, as Exercise 0.1 did. Suppose that there is no
-# noise, and that a reading has just two causes, $t_1$ and $t_2$, equally likely. A
-# guess $f$ has the average squared error
+# As in Exercise 0.1, suppose that there is no noise, and that a reading has just two
+# causes, $t_1$ and $t_2$, equally likely. A guess $f$ has the average squared error
 # $E = \frac12 (f - t_1)^2 + \frac12 (f - t_2)^2$. Multiply out and complete the square:
 #
 # $$
@@ -432,10 +422,6 @@ plt.show()
 # **Figure 2.5.** Two throws hit the mark, and their average goes twice as far. Asked
 # for any distance, least squares advises the longest throw there is.
 #
-# Every row of that log was exact, and every row was a correct answer to its own
-# question. The difficulty is an old one in robotics, where a controller that learns to
-# map positions back to commands can average its way to a command that misses.
-#
 # ## The round trip
 #
 # The ball suggests a test. Take the predicted cause $f(x)$, push it through the forward
@@ -487,26 +473,23 @@ plt.show()
 
 # %% [markdown]
 # **Figure 2.6.** The round trip. A possible cause comes back inside the grey band.
-# Across the fold the mean brings back a reading near 0.5, whatever was asked for. That
-# is right at the centre, and wrong on both sides.
+# Across the fold the mean brings back a reading near 0.5, whatever was asked for.
 #
 # For about one reading in five, the exact conditional mean is a setting that could not
 # have produced it. At worst it misses by 0.28, nearly three times what the noise
 # allows.
 #
-# Beware of the point $x = 0.5$. It is the middle of the fold, and the obvious place to
-# try a model by hand. But the toy is symmetric, $g(1 - t) = 1 - g(t)$, so the causes of
-# that reading pair off around $t = 0.5$. Their mean is 0.5, which happens to lie on the
-# middle branch, and the round trip is perfect. Test across all the inputs, and remember
-# that a pass shows only that the prediction is *a* cause. It does not show that there
-# are no others.
+# Beware of the point $x = 0.5$. It is the obvious place to try a model by hand. But the
+# toy is symmetric, $g(1 - t) = 1 - g(t)$, so the causes of that reading pair off around
+# $t = 0.5$. Their mean is 0.5, which happens to lie on the middle branch, and the round
+# trip is perfect. Test across all the inputs, and remember that a pass shows only that
+# the prediction is *a* cause. It does not show that there are no others.
 #
 # ## More data, a larger model
 #
-# The usual cures for a poor model are more rows and more weights. Let us try both
-# together, from 5 hidden units on 300 rows to two layers of 64 on 100,000. The larger
-# networks use rectified units and learn from small batches, which is quicker at that
-# size. All are scored on the same new rows.
+# Let us try more rows and more weights, from 5 hidden units on 300 rows to two layers
+# of 64 on 100,000. The larger networks use rectified units and learn from small
+# batches, which is quicker at that size. All are scored on the same new rows.
 
 # %% tags=["nbval-ignore-output"]
 batches = {"activation": "relu", "solver": "adam", "batch_size": 256, "alpha": 1e-4}
@@ -548,25 +531,21 @@ plt.show()
 # **Figure 2.7.** More rows and more weights bring the fit closer to the true mean, and
 # so trace its path across the gaps more faithfully.
 #
-# The first column of the table shows that the cures work as they should: the network
-# gets nearer to the conditional mean. The other two show how little that buys. The
-# root-mean-square (RMS) error was near its least possible value from the start, and the
-# impossible answers do not go away. Their share only approaches that of the last row,
-# which is where unlimited data and an unlimited model would take us: one answer in
-# five.
+# The network does get nearer to the conditional mean, and that buys little. The
+# root-mean-square (RMS) error was near its least from the start, and the share of
+# impossible answers only approaches that of the true mean: one in five.
 #
-# This gives you a sign to watch for in your own work. If the error stays large while
-# very different models agree on their predictions, they have probably all found the
-# mean. Then collect the targets of rows with similar inputs, and draw their histogram.
-# One peak means noise. Several mean that the question has several answers.
+# In your own work, if the error stays large while very different models agree on their
+# predictions, they have probably all found the mean. Then collect the targets of rows
+# with similar inputs, and draw their histogram. One peak means noise. Several mean that
+# the question has several answers.
 #
 # There are three ways out. We can measure something more, so that the input reveals the
 # branch (Exercise 2.3). If any one cause will do, we can keep one branch for each
 # reading and discard the other rows, provided that we know where the branches are. Or
-# we can stop asking for one number, and learn $p(t \mid x)$ itself. Here Bayes' rule
-# gave us that density because we knew the map, the noise and the prior. The mixture
-# density network of [chapter 5](05_mixture_density_networks.ipynb) will learn it from
-# the log alone.
+# we can stop asking for one number, and learn $p(t \mid x)$ itself. Bayes' rule needed
+# the map, the noise and the prior for that. The mixture density network of
+# [chapter 5](05_mixture_density_networks.ipynb) will learn it from the log alone.
 #
 # ## Exercises
 #
@@ -720,9 +699,9 @@ assert np.allclose(upper, [0.6, 0.9], atol=0.03), CHANGED
 #   predictions through it, over the whole range of inputs.
 # - More data and a larger model find the same average more exactly.
 #
-# So far we have mostly used networks. [Chapter 3](03_regression_trees.ipynb) builds a
-# regression tree, a model in which you can see the averaging happen, leaf by leaf. **On
-# the one-hour tour,** go straight to [chapter 5](05_mixture_density_networks.ipynb).
+# [Chapter 3](03_regression_trees.ipynb) builds a regression tree, a model in which you
+# can see the averaging happen, leaf by leaf. **On the one-hour tour,** go straight to
+# [chapter 5](05_mixture_density_networks.ipynb).
 #
 # ## Quick questions
 #

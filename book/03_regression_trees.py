@@ -12,14 +12,13 @@
 # A batch of concrete holds 300 kg of cement in each cubic metre, and it was poured four
 # weeks ago. How strong is it?
 #
-# You have no formula, but you do have the results of a thousand laboratory tests. The
-# sensible thing is to find the tests of similar concrete and take their average. The
-# whole difficulty lies in the word "similar". Is 250 kg similar to 300? Does a week of
-# age matter more than 50 kg of cement?
+# You have no formula, but you do have the results of a thousand laboratory tests. You
+# could average the tests of similar concrete. But is 250 kg similar to 300? Does a week
+# of age matter more than 50 kg of cement?
 #
 # A **regression tree** lets the data decide. It sorts the rows into groups by asking
-# yes-or-no questions, and it chooses the questions by least squares. So it is the most
-# literal way there is to estimate the conditional mean of
+# yes-or-no questions, and it chooses the questions by least squares. It is the most
+# literal way to estimate the conditional mean of
 # [chapter 1](01_conditional_mean.ipynb): you can point to the rows that were averaged.
 #
 # **In this chapter you will**
@@ -93,8 +92,7 @@ plt.show()
 # ## What a leaf predicts
 #
 # A tree cuts the plane of cement and age into boxes, called **leaves**, and predicts a
-# single number in each. So there are two things to choose: the boxes and the numbers.
-# The numbers are the easy part, so suppose for now that the boxes are given.
+# single number in each. Suppose for now that the boxes are given.
 #
 # Every row lies in exactly one box. The total squared error is therefore a sum with one
 # part for each box, and each part depends on that box's number alone, so we can minimise
@@ -111,7 +109,6 @@ plt.show()
 # \end{aligned}
 # $$
 #
-# The factor $\bar t - f$ comes outside the sums because it is the same for every row.
 # The middle term is zero, since $\sum_q t_q = n \bar t$ by the definition of the mean.
 # Write $E = \sum_q (t_q - \bar t)^2$ for the first term, and we have
 #
@@ -123,9 +120,9 @@ plt.show()
 # $$
 #
 # These are the irreducible error and the excess of (1.6), with a sum over rows in place
-# of an integral. Our choice of $f$ cannot change $E$. The other term is never negative,
-# and is zero only at $f = \bar t$. So **a leaf predicts the mean of its rows**, and the
-# error that remains is $E$, which is $n$ times their variance.
+# of an integral. Only the second depends on $f$, and it is least at $f = \bar t$. So
+# **a leaf predicts the mean of its rows**, and the error that remains is $E$, which is
+# $n$ times their variance.
 
 
 # %%
@@ -178,8 +175,8 @@ assert not ((X[:, 1] > 14) & (X[:, 1] < 28)).any(), CHANGED
 # \end{aligned} \tag{3.2}
 # $$
 #
-# A good split moves many rows' predictions a long way. Notice too that $G$ cannot be
-# negative: no split ever raises the error on the training rows.
+# Notice that $G$ cannot be negative: no split ever raises the error on the training
+# rows.
 #
 # One more step makes this fast. A row's residual is $t_q - \bar t$. Let $S$ be
 # the sum of the residuals on the left. Their average is $\bar t_L - \bar t = S / n_L$.
@@ -245,7 +242,7 @@ plt.show()
 #
 # Both curves are staircases, flat between one value and the next. Their slope is zero
 # wherever it exists, which is why a tree is fitted by search and not by gradient
-# descent. To find the best split, we search each feature in turn.
+# descent.
 
 
 # %%
@@ -335,8 +332,8 @@ assert np.allclose(by_hand, library.predict(points)), CHANGED
 
 # %% [markdown]
 # In a deep tree two splits often have exactly the same gain, because in a handful of
-# rows several features can make the same cut. Programs break such ties differently, and
-# scikit-learn breaks them at random, which is why its tree takes a `random_state`.
+# rows several features can make the same cut. scikit-learn breaks such ties at random,
+# which is why its tree takes a `random_state`.
 #
 # ## One tree, two pictures
 #
@@ -380,8 +377,8 @@ plt.show()
 #
 # The tree asks different questions about young and old concrete. In this way it lets
 # the effect of one feature depend on another, an **interaction**, which a linear model
-# captures only if you think to add a term for it. Nor did we have to scale the
-# features, since a split depends only on the order of their values (Exercise 3.2).
+# captures only if you think to add a term for it. Nor did we have to scale the features
+# (Exercise 3.2).
 #
 # ![A square of made-up rows cut into five boxes by four splits, beside the tree that asks the same questions. Each box and its leaf show the same mean.](_static/live/tree.png)
 #
@@ -390,8 +387,7 @@ plt.show()
 #
 # ## Inside the leaves
 #
-# Each of the five predictions in Figure 3.3 stands for a crowd of rows. How much do
-# they differ?
+# How much do the rows behind each of these five predictions differ?
 
 # %%
 leaves = pd.Series(t).groupby(tree.predict(X)).agg(["size", "mean", "std"])
@@ -422,14 +418,13 @@ plt.show()
 # **Figure 3.4.** The targets inside each leaf, with the leaf's prediction in green. The
 # means are well apart, but the rows behind them overlap widely.
 #
-# Our answer of 40 MPa is the average of 421 samples, and the strong ones among them bore
-# more than twice as much as the weak. Part of that spread is there because the box is
-# large, and part because we left out six features. A builder would want to know about
-# it, and `predict` does not say.
+# Our answer of 40 MPa is the average of 421 samples, and the strong ones among them
+# bore more than twice as much as the weak. Part of that spread is there because the box
+# is large, and part because we left out six features.
 #
-# Each histogram is a rough picture of the conditional distribution $p(t \mid x)$ for the
-# inputs in one box. The tree had it in hand, kept the mean, and threw the rest away.
-# Here there are plenty of rows near each mean, so it is at least a typical value. On an
+# Each histogram is a rough picture of the conditional distribution $p(t \mid x)$ for
+# the inputs in one box. The tree had it in hand, kept the mean, and threw the rest
+# away. Here that mean is at least a typical value. On an
 # [inverse problem](02_inverse_problems.ipynb) the histogram has separate peaks, and the
 # mean can fall in the gap between them.
 #
@@ -519,11 +514,11 @@ assert abs(rmse(full, X_test, t_test) / noise - np.sqrt(2)) < 0.05, CHANGED
 assert abs(on_test[20] / noise - np.sqrt(2)) < 0.15, CHANGED
 
 # %% [markdown]
-# The training error would always choose the deepest tree. Nor may we pick the bottom of
-# the solid curve and then report it as our score, since those rows would have helped to
-# choose the model. The remedy is **cross-validation**. Divide the *training* rows into
-# five parts, or **folds**; for each depth, fit on four folds and score on the fifth, in
-# all five ways; and keep the depth with the best average.
+# We may not pick the bottom of the solid curve and then report it as our score, since
+# those rows would have helped to choose the model. The remedy is **cross-validation**.
+# Divide the *training* rows into five parts, or **folds**; for each depth, fit on four
+# folds and score on the fifth, in all five ways; and keep the depth with the best
+# average.
 
 # %%
 from sklearn.model_selection import GridSearchCV
@@ -546,8 +541,6 @@ assert on_test[chosen] < 1.1 * on_test.min() and on_test[chosen] < on_test[20], 
 # scikit-learn offers as `ccp_alpha`.
 #
 # ## Beyond the data
-#
-# Our training inputs run from 0 to 1. What does the tree say at $x = 2$?
 #
 # Every threshold lies between two training values. So an input beyond the largest of
 # them answers every question as the largest one did, and lands in the same leaf.
@@ -575,10 +568,9 @@ plt.show()
 # outermost leaf for ever.
 #
 # The output is fenced in as well. A prediction is a mean of training targets, so it
-# cannot exceed the largest of them or fall below the smallest. A tree will never
-# predict a negative strength, which is welcome. But given a price that has risen every
-# year, it will forecast that the rise stops today. If your data have a trend, model the
-# trend some other way and give the tree what is left.
+# cannot exceed the largest of them or fall below the smallest. Given a price that has
+# risen every year, a tree will forecast that the rise stops today. If your data have a
+# trend, model the trend some other way and give the tree what is left.
 #
 # ## What about Gini?
 #
@@ -591,8 +583,8 @@ plt.show()
 # $$
 #
 # the chance that two rows, drawn at random with replacement, have different labels. **A
-# regression tree splits on squared error, and not on Gini impurity.** The two are easy
-# to confuse, because scikit-learn calls both "impurity".
+# regression tree splits on squared error, and not on Gini impurity.** scikit-learn
+# calls both "impurity".
 #
 # Gini would be useless here. It asks only whether two targets are equal, so 40.0 and
 # 40.1 MPa differ as much as 10 and 80. If all $n$ targets are distinct, each is a class
@@ -763,14 +755,6 @@ assert np.allclose(probability, RegressionTree(**settings).fit(X, strong).predic
 #
 # The leaves are wider, so the bias rises. Each averages more rows, so the variance
 # falls.
-#
-# </details>
-#
-# **4.** The largest training target is 83 MPa. Can the tree predict 90?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# No. Every prediction is a mean of training targets.
 #
 # </details>
 #

@@ -16,8 +16,7 @@
 # All three are **ensembles**: they combine many of the trees of
 # [chapter 3](03_regression_trees.ipynb). A single tree is either shallow and biased, or
 # deep and noisy, and there is a way out from each end. We can average deep trees until
-# their noise fades, or add up shallow ones until their bias is gone. We shall build
-# both, race the libraries on real tables, and finish with a problem that beats them all.
+# their noise fades, or add up shallow ones until their bias is gone.
 #
 # **In this chapter you will**
 #
@@ -143,8 +142,8 @@ plt.show()
 # $$
 #
 # More trees remove the second term and cannot touch the first. And $\rho$ is not zero,
-# because every tree learns from the same noisy rows. On a toy we can measure all this,
-# by drawing many training sets and bagging each.
+# because every tree learns from the same noisy rows. We measure all this by drawing
+# many training sets.
 
 # %%
 B = np.arange(1, 31)
@@ -178,8 +177,8 @@ fig.legend(loc="outside upper center", ncols=3)
 plt.show()
 
 # %% [markdown]
-# **Figure 4.2.** The first few trees do most of the good. Adding more never raises the
-# variance, but the trees' correlation sets a limit.
+# **Figure 4.2.** The first few trees do most of the good. The correlation between trees
+# sets a limit.
 #
 # There are two ways to lower that limit. Larger leaves reduce $v$. And the random forest
 # of [Breiman (2001)](bibliography.md) reduces $\rho$, by letting each split choose from
@@ -257,8 +256,7 @@ plt.show()
 # have too many trees (Exercise 4.3).
 #
 # Notice that the error entered the loop in one line only, `delta = f - t`. Give
-# boosting the gradient of some other error and it will descend that one. The same
-# gradient $\delta$ will train a network in [chapter 7](07_training.ipynb).
+# boosting the gradient of some other error and it will descend that one.
 #
 # ### What XGBoost and LightGBM add
 #
@@ -311,11 +309,10 @@ for model in libraries:
 # %% [markdown]
 # ## A fair race
 #
-# We now have five models: a tree, a forest and three boosters. All have the same `fit`
-# and `predict`, so one piece of code can compare them. The package's `tree_regressors`
-# returns them, unfitted. The boosters use a rate of 0.1 and grow each tree on a random
-# 80% of the rows. We cut the forest to 40 trees to save time, which by (4.1) costs
-# little.
+# We now have five models: a tree, a forest and three boosters. The package's
+# `tree_regressors` returns them, unfitted. The boosters use a rate of 0.1 and grow each
+# tree on a random 80% of the rows. We cut the forest to 40 trees to save time, which by
+# (4.1) costs little.
 
 # %%
 models = tree_regressors(random_state=seed)
@@ -354,8 +351,7 @@ assert len(diamonds) == 53_940 and len(penguins) == 342, CHANGED
 assert len(set(recipe)) < len(concrete) / 3 and len(set(kind)) < len(stones), CHANGED
 
 # %% [markdown]
-# We also shuffle the groups, keeping each one's rows side by side. The reason will appear
-# in a moment.
+# We also shuffle the groups, keeping each one's rows side by side.
 
 
 # %%
@@ -374,8 +370,7 @@ tables = {
 # %% [markdown]
 # ### Tune each model equally
 #
-# A comparison of default settings mostly compares the defaults. And if we tuned our
-# favourite and not its rivals, we would be measuring our own effort. So each of the five
+# A comparison of default settings mostly compares the defaults. So each of the five
 # gets the same budget: four candidate settings, which run from stiff to flexible.
 
 # %%
@@ -392,9 +387,9 @@ candidates = {
 # Choosing among them is part of fitting, so it may use only training rows. We wrap each
 # model in a `GridSearchCV`, which tries every candidate on the first three quarters of
 # the rows that it is given, scores it on the last quarter, the **validation set**, and
-# refits the best on them all. Thanks to our shuffle, that quarter is a random choice of
-# groups, of which at most one is cut. A search like this inside each fold of a
-# cross-validation is called **nested cross-validation**.
+# refits the best on them all. As the groups are shuffled, that quarter is a random
+# choice of groups, of which at most one is cut. A search like this inside each fold of
+# a cross-validation is called **nested cross-validation**.
 
 # %%
 from sklearn.model_selection import GridSearchCV, GroupKFold
@@ -447,7 +442,7 @@ plt.show()
 #
 # `compare_tree_regressors` runs the outer loop, with the same folds for every model. It
 # turns text into 0-or-1 columns, fills in missing numbers from the training rows, and
-# adds a linear regression, which has nothing to tune. This is the chapter's slow cell.
+# adds a linear regression, which has nothing to tune.
 
 # %%
 scores = {
@@ -488,12 +483,11 @@ plt.show()
 #
 # On concrete and diamonds, the large step is from one tree to many. Boosting goes a
 # little further than the forest, and leaves the linear model well behind. The three
-# boosters are much closer to each other than to the single tree, and their folds overlap,
-# so this experiment gives little reason to prefer one.
+# boosters' folds overlap, so there is little reason to prefer one.
 #
-# The penguins tell another story. A bird's mass is close to a linear function of its
-# measurements, species and sex, and there are few rows. Here the linear model is about
-# as good as the best ensemble. Always fit the baseline.
+# A penguin's mass is close to a linear function of its measurements, species and sex,
+# and there are few rows. Here the linear model is about as good as the best ensemble.
+# Always fit the baseline.
 
 # %% tags=["remove-cell"]
 boosters = ["Gradient boosting", "XGBoost", "LightGBM"]
@@ -513,9 +507,9 @@ e = errors["Penguins (g)"]
 assert e["Linear regression"] < 1.06 * e[ensembles].min(), CHANGED
 
 # %% [markdown]
-# Four candidates make a small search, and a longer one would move these numbers. With
-# errors so close, time may decide. Here are the seconds that a fold took, for four trial
-# fits and the final one, on one thread. Yours will differ.
+# A longer search would move these numbers. With errors so close, time may decide. Here
+# are the seconds that a fold took, for four trial fits and the final one, on one
+# thread. Yours will differ.
 
 # %% tags=["nbval-ignore-output"]
 times = pd.DataFrame({table: s["fit_seconds"] for table, s in scores.items()})
@@ -526,15 +520,13 @@ times.round(2).rename_axis(None)
 assert times.loc["Gradient boosting"].sum() > times.loc["Decision tree"].sum(), CHANGED
 
 # %% [markdown]
-# Many trees cost more than one, but how much more depends on the library. Compare
-# scikit-learn's booster with the two that bin their features. (scikit-learn has a binning
-# booster as well, `HistGradientBoostingRegressor`.)
+# Compare scikit-learn's booster with the two that bin their features. (scikit-learn has
+# a binning booster as well, `HistGradientBoostingRegressor`.)
 #
 # ## Which features matter?
 #
-# A linear model has one slope for each feature, in `coef_`. A tree has no slopes, and so
-# no `coef_`. What all five offer is `feature_importances_`, and the shared name hides
-# three different meanings.
+# A tree has no slopes, and so no `coef_`. What all five offer is
+# `feature_importances_`, and the shared name hides three different meanings.
 #
 # | Library | By default, a feature's importance is |
 # | --- | --- |
@@ -637,10 +629,9 @@ plt.show()
 # ## Where all five fail
 #
 # Now give the five, with the same tuning, the sine toy of
-# [chapter 2](02_inverse_problems.ipynb). There the target $t$ is a cause, and the input
-# $x$ is its effect: $g(t) = t + 0.3 \sin 2\pi t$, plus noise of at most 0.1. So an
-# answer $f$ is impossible if $g(f)$ is more than 0.1 from $x$. For reference, we also
-# work out the true conditional mean from the toy's known density.
+# [chapter 2](02_inverse_problems.ipynb). By (2.5), an answer $f$ is impossible if
+# $g(f)$ is more than 0.1 from $x$. For reference, we also work out the true conditional
+# mean.
 
 # %%
 from helpers.datasets import inverse_sine_density
@@ -654,7 +645,7 @@ density = inverse_sine_density(*np.meshgrid(line, causes, indexing="ij"))
 true_mean = density @ causes / density.sum(axis=1)
 
 # %% [markdown]
-# We judge each on new rows in two ways: by RMSE, and by its share of impossible answers.
+# We judge each on new rows, by RMSE and by its share of impossible answers.
 
 # %%
 answers = {name: model.predict(X_new) for name, model in inverse.items()}
@@ -689,8 +680,6 @@ plt.show()
 # each often gives an impossible answer, and a perfect fit would not cure that, since
 # the true mean does so too. A forest averages means. A booster stops moving when the
 # residuals average to zero at every input, which is to say at the conditional mean.
-# Everything in this chapter was a better way to estimate that one number, and here it
-# is the wrong number to want.
 #
 # ## Exercises
 #
@@ -854,15 +843,7 @@ assert leader in ("carat", "x", "y", "z") and rise[leader] > 4 * abs(dropped), C
 #
 # </details>
 #
-# **2.** Which can overfit by having too many trees, a forest or a booster?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# A booster. Each new tree fits what is left, and in the end that is noise.
-#
-# </details>
-#
-# **3.** You try fifty settings, and report the best cross-validated score. What is
+# **2.** You try fifty settings, and report the best cross-validated score. What is
 # wrong?
 #
 # <details class="answer"><summary>Answer</summary>
@@ -872,7 +853,7 @@ assert leader in ("carat", "x", "y", "z") and rise[leader] > 4 * abs(dropped), C
 #
 # </details>
 #
-# **4.** LightGBM ranks a customer's ID number as important. What should you check?
+# **3.** LightGBM ranks a customer's ID number as important. What should you check?
 #
 # <details class="answer"><summary>Answer</summary>
 #

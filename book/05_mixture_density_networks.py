@@ -14,9 +14,8 @@
 # a network, which has a fixed number of outputs, give two answers today and one
 # tomorrow, and say how far to trust each?
 #
-# So far every model has returned one number, and squared error has made that number the
-# conditional mean. In this chapter we keep the network and change what its outputs
-# *mean*. They become the settings of a probability density.
+# We keep the network, and change what its outputs *mean*: they become the settings of a
+# probability density.
 #
 # **In this chapter you will**
 #
@@ -54,19 +53,17 @@ CHANGED = (
 # %% [markdown]
 # ## A density made of Gaussians
 #
-# Our instrument is the sine toy of [chapter 2](02_inverse_problems.ipynb). A cause $t$
-# is drawn evenly between 0 and 1. It passes through the forward map
-# $g(t) = t + 0.3 \sin 2\pi t$, and noise of at most 0.1 either way is added to give the
-# reading $x$. We see $x$ and want $t$.
+# Our instrument is the sine toy of [chapter 2](02_inverse_problems.ipynb). We see the
+# reading $x$, which is $g(t) = t + 0.3 \sin 2\pi t$ plus noise of at most 0.1, and want
+# the cause $t$.
 
 # %%
 X, t = make_inverse_sine(n_train, random_state=rng)
 X_test, t_test = make_inverse_sine(n_test, random_state=rng)
 
 # %% [markdown]
-# For this toy we know the true $p(t \mid x)$. Every cause with $g(t)$ within 0.1 of the
-# reading is equally likely, and any other is impossible. At $x = 0.35$ that leaves two
-# separate ranges of $t$.
+# Every cause with $g(t)$ within 0.1 of the reading is equally likely, and any other is
+# impossible. At $x = 0.35$ that leaves two separate ranges of $t$.
 #
 # A Gaussian has one peak, so it cannot describe two ranges. But we can add Gaussians
 # together. Take $m$ of them, called **components**, and count through them with $i$.
@@ -121,9 +118,9 @@ plt.show()
 # by eye. The Gaussians lack the truth's square corners, but they put the probability in the
 # right two places and leave the gap empty.
 #
-# With more components we could fill in the corners too. Enough narrow Gaussians, side
-# by side, can imitate any density as closely as we like, much as the bars of a histogram
-# can. Unlike bars, they can move to where they are needed, so a few often suffice.
+# Enough narrow Gaussians, side by side, can imitate any density as closely as we like,
+# much as the bars of a histogram can. Unlike bars, they can move to where they are
+# needed, so a few often suffice.
 #
 # ## Let a network set the mixture
 #
@@ -186,19 +183,18 @@ plt.show()
 # the left part has anything to learn. The target $t$ never enters the network: it is the
 # variable of the density that comes out.
 #
-# The middle of the diagram needs explaining. A network's last layer is linear, so its
-# raw outputs $z$ can be any real numbers. But (5.3) is a density only if it is never
-# negative and has an area of 1. Each $\phi_i$ has an area of 1, provided that its width
-# is positive, so the area of the sum is $\sum_i \alpha_i$. We therefore ask for
+# A network's last layer is linear, so its raw outputs $z$ can be any real numbers. But
+# (5.3) is a density only if it is never negative and has an area of 1. Each $\phi_i$
+# has an area of 1, provided that its width is positive, so the area of the sum is
+# $\sum_i \alpha_i$. We therefore ask for
 #
 # $$
 # \sigma_i > 0, \qquad \alpha_i \ge 0, \qquad \sum_{i=1}^{m} \alpha_i = 1.
 # $$
 #
-# We could try to train the network to obey these rules. It is simpler to make them
-# impossible to break. Split $z$ into three groups of $m$, written $z^\alpha$, $z^\sigma$
-# and $z^\mu$ (the superscripts are labels, not powers), and pass each through a function
-# that has only legal values.
+# We make these rules impossible to break. Split $z$ into three groups of $m$, written
+# $z^\alpha$, $z^\sigma$ and $z^\mu$ (the superscripts are labels, not powers), and pass
+# each through a function that has only legal values.
 #
 # **Weights.** Exponentials are positive, and dividing by their total makes them sum
 # to 1. This function is the **softmax**, and its inputs are called **logits**:
@@ -235,9 +231,9 @@ def parameters(z):
 
 
 # %% [markdown]
-# Any nine numbers should now give a legal mixture of three. We try a hundred rows of
-# random ones. The class `Mixture` in `helpers` holds one mixture for each row of a table,
-# and every density model in this book returns one. Its `pdf` should equal our `density`.
+# Any nine numbers should now give a legal mixture of three, so we try random ones. The
+# class `Mixture` in `helpers` holds one mixture for each row of a table, and every
+# density model in this book returns one. Its `pdf` should equal our `density`.
 
 # %%
 alpha, sigma, mu = parameters(rng.normal(size=(100, 9)))
@@ -361,11 +357,11 @@ plt.show()
 # $$
 #
 # A density has only an area of 1 to spend. Any that is put in the gap between two
-# answers is taken from the places where targets fall, and the loss goes up. That is all
-# we need for now. [Chapter 6](06_loss_and_gradient.ipynb) derives this loss and its
-# gradient, and [chapter 7](07_training.ipynb) trains a network with it by hand. Here we
-# leave the work to `MDNRegressor`, which follows (5.3) to (5.6), except that it keeps
-# each width above a tiny minimum.
+# answers is taken from the places where targets fall, and the loss goes up.
+# [Chapter 6](06_loss_and_gradient.ipynb) derives this loss and its gradient, and
+# [chapter 7](07_training.ipynb) trains a network with it by hand. Here we leave the
+# work to `MDNRegressor`, which follows (5.3) to (5.6), except that it keeps each width
+# above a tiny minimum.
 #
 # The S has three limbs, one for each branch of the forward map, so we ask for three
 # components. We also ask for one small network, so that we can look inside it.
@@ -407,10 +403,9 @@ plt.show()
 # follows one limb of the S (below), and the weights switch the limbs on and off
 # (above).
 #
-# Nobody told the network which rows belong to which limb. The components divided the
-# work among themselves, because that lowers the loss. Notice that all nine outputs are
-# ordinary functions, with one value for each $x$. The network still cannot draw an S.
-# It draws three pieces, and the mixture puts them together.
+# The components divided the limbs among themselves, because that lowers the loss. The
+# network still cannot draw an S. It draws three pieces, and the mixture puts them
+# together.
 #
 # We hid each component where it has less than 5% of the weight. There it has little
 # effect on (5.9), so little holds its centre or width in place.
@@ -437,12 +432,10 @@ plt.show()
 # where two components fade out. Each vertical slice has an area of 1, so the band is
 # dark where it is thin.
 #
-# On real data there is no true density to draw, but another check is always open to us.
-# Let the model invent a target for each input, by the recipe under (5.2), and see
-# whether the invented table looks like the real one. For comparison we fit a network
-# with a single component. That is **heteroscedastic regression**: a mean with an error
-# bar that varies with $x$. As in chapter 2, a target is possible if $g(t)$ is within
-# 0.1 of the reading.
+# Real data has no true density to draw, but allows another check. Let the model invent
+# a target for each input, by the recipe under (5.2), and see whether the invented table
+# looks like the real one. For comparison we fit a network with a single component. That
+# is **heteroscedastic regression**: a mean with an error bar that varies with $x$.
 
 
 # %% tags=["nbval-ignore-output"]
@@ -517,19 +510,18 @@ plt.show()
 
 # %% [markdown]
 # **Figure 5.7.** Three single answers (top), and how far each is from explaining the
-# reading (bottom). Noise can account for an error between the dashed lines. The mean
-# crosses the gaps; the branch and the mode jump over them.
+# reading (bottom). Noise can account for an error between the dashed lines.
 #
 # The mean is impossible for roughly a quarter of the readings, though it comes from a
 # good density. The branch and the mode are nearly always possible. They pay for that
 # with jumps: a function of $x$ cannot follow the S where it doubles back, so it has to
 # leave one limb for another.
 #
-# Yet the mean has the lowest RMSE. [Chapter 1](01_conditional_mean.ipynb) proved that it
-# would. When the branch picks the wrong limb it is far from the real target, and squared
-# error punishes that more than being moderately wrong every time. So choose by the cost
-# of a mistake. If it is the squared distance, use the mean, which is what `predict`
-# returns. If the answer has to be one that could be true, use the branch or the mode.
+# Yet the mean has the lowest RMSE, as it must. When the branch picks the wrong limb it
+# is far from the real target, and squared error punishes that more than being
+# moderately wrong every time. So choose by the cost of a mistake. If it is the squared
+# distance, use the mean, which is what `predict` returns. If the answer has to be one
+# that could be true, use the branch or the mode.
 #
 # Between those two, the branch bets on the likeliest limb, and the mode on the
 # likeliest small neighbourhood. Here the true density is flat on top, so small
@@ -543,14 +535,13 @@ plt.show()
 # To judge the whole density, average (5.9) over the held-out rows. This is the **log
 # score**, and lower is better. Its unit is called the **nat**, because the logarithm is
 # natural: one nat less means that the targets were typically given $e$ times the
-# density. The score can be negative, since a density can exceed 1.
-# [Chapter 10](10_judging_distributions.ipynb) proves that on average no model scores
-# lower than the true density, so for the toy we know what a perfect score is.
+# density. [Chapter 10](10_judging_distributions.ipynb) proves that on average no model
+# scores lower than the true density, so for the toy we know what a perfect score is.
 #
 # We add one more model, `MDNRegressor` with its default settings. It trains five larger
 # networks and averages their densities, which is called a **deep ensemble**. An average
-# of mixtures is just a longer mixture, so everything in this chapter still applies.
-# [Chapter 9](09_when_training_fails.ipynb) ends by taking this default apart.
+# of mixtures is just a longer mixture. [Chapter 9](09_when_training_fails.ipynb) ends
+# by taking this default apart.
 
 # %% tags=["nbval-ignore-output"]
 ensemble = MDNRegressor(random_state=seed).fit(X, t)
@@ -583,16 +574,14 @@ plt.show()
 
 # %% [markdown]
 # **Figure 5.8.** The opening question, $x = 0.35$, answered three ways. One Gaussian
-# spends much of its probability on the gap. The mixtures spend it on the two answers.
-# Their ripples are not in the truth: they come from building a flat top out of
-# Gaussians.
+# fills the gap. The mixtures' ripples are not in the truth: they come from building a
+# flat top out of Gaussians.
 #
-# Going from one component to three gains about half a nat. That is a large step: the
-# real targets typically receive $e^{0.5} \approx 1.6$ times the density. The ensemble
-# gains a little more. It still falls short of the true density, since square corners
-# are hard for Gaussians, and a thousand rows do not show exactly where they are. Use
-# one small network when you want to read its components, and the ensemble when you want
-# the better density.
+# Going from one component to three gains about half a nat. The ensemble gains a little
+# more. It still falls short of the true density, since square corners are hard for
+# Gaussians, and a thousand rows do not show exactly where they are. Use one small
+# network when you want to read its components, and the ensemble when you want the
+# better density.
 #
 # ## Exercises
 #
@@ -747,16 +736,7 @@ plt.show()
 #
 # </details>
 #
-# **2.** Why not let the network output $\sigma$ itself?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# A raw output can be zero or negative, and a width cannot. Its exponential is always
-# positive.
-#
-# </details>
-#
-# **3.** Two narrow components of equal weight stand at 0 and 10. Is the variance mostly
+# **2.** Two narrow components of equal weight stand at 0 and 10. Is the variance mostly
 # within them, or between?
 #
 # <details class="answer"><summary>Answer</summary>
@@ -765,7 +745,7 @@ plt.show()
 #
 # </details>
 #
-# **4.** One model's log score is 0.7 nats lower than another's. What does that mean?
+# **3.** One model's log score is 0.7 nats lower than another's. What does that mean?
 #
 # <details class="answer"><summary>Answer</summary>
 #

@@ -12,11 +12,10 @@
 # A network predicts three Gaussians, and the target lands between two of them. Which one
 # was wrong? Should it move, grow wider, or count for less?
 #
-# Least squares never faces this question. It has one prediction, and moves it towards
-# the target. A [mixture](05_mixture_density_networks.ipynb) of three components has nine
-# numbers to adjust, and the data never say which component a target belongs to. Yet
-# there is an exact answer, and it fits on three lines. We find it here with no network
-# in sight, by treating the network's outputs as numbers that we can turn by hand.
+# A [mixture](05_mixture_density_networks.ipynb) of three components has nine numbers to
+# adjust, and the data never say which component a target belongs to. Yet there is an
+# exact answer, and it fits on three lines. We find it here with no network in sight, by
+# treating the network's outputs as numbers that we can turn by hand.
 #
 # **In this chapter you will**
 #
@@ -72,14 +71,11 @@ CHANGED = (
 # This is a product of $c$ ordinary Gaussians, one for each entry of $t$. Each brings a
 # factor of $1/\sigma_i$, which is why the width is raised to the power $c$.
 #
-# What makes one such model better than another? As in
-# [chapter 1](01_conditional_mean.ipynb), we use **maximum likelihood**, and prefer the
-# model that gives more density to what actually happened. If the $n$ rows are
-# independent, their densities multiply, and the **likelihood** of all the targets is
-# $\prod_q p(t_q \mid x_q)$.
+# As in [chapter 1](01_conditional_mean.ipynb), we use **maximum likelihood**, and
+# prefer the model that gives more density to what actually happened. For independent
+# rows, the **likelihood** of all the targets is $\prod_q p(t_q \mid x_q)$.
 #
-# Taking the logarithm turns the product into a sum without moving its maximum, and a
-# change of sign gives us something to minimise. Each row now contributes one term, its
+# Its negative logarithm is a sum to minimise, with one term for each row, the
 # **negative log-likelihood**:
 #
 # $$
@@ -124,17 +120,15 @@ plt.show()
 # near its centre, and loses heavily otherwise. Wherever its density is above 1, its loss
 # is below 0.
 #
-# A negative loss often alarms people who are used to squared error, but nothing is
-# wrong. A probability cannot exceed 1. A density is probability *per unit of $t$*, and
+# Nothing is wrong with a negative loss. A density is probability *per unit of $t$*, and
 # a narrow Gaussian must be tall to have an area of 1. The value of $E$ therefore
 # depends on the target's units, and zero has no special meaning. What counts is the
 # difference between two models on the same targets (Exercise 6.1).
 #
 # ## Who is responsible?
 #
-# We can read a mixture as a recipe for making a target: pick component $i$ with
-# probability $\alpha_i$, then draw $t$ from its Gaussian. We see the target but not the
-# pick. Which component was it?
+# A mixture makes a target by picking component $i$ with probability $\alpha_i$, and
+# drawing from it. We see the target but not the pick. Which component was it?
 #
 # Bayes' rule answers that. The prior probability of component $i$ is $\alpha_i$, and the
 # density of $t$, given that component, is $\phi_i$. Multiply the two, and divide by the
@@ -144,10 +138,9 @@ plt.show()
 # \pi_i = \frac{\alpha_i \phi_i}{\sum_j \alpha_j \phi_j} . \tag{6.5}
 # $$
 #
-# This is the **responsibility** of component $i$ for the target. Keep the two
-# probabilities apart: the prior $\alpha_i$ is what we believe before seeing $t$, and
-# the **posterior** $\pi_i$ is what we believe afterwards. Here is the mixture that we
-# will use throughout, with a target at 0.
+# This is the **responsibility** of component $i$ for the target. The prior $\alpha_i$
+# is what we believe before seeing $t$, and the **posterior** $\pi_i$ is what we believe
+# afterwards. Here is the mixture that we will use throughout, with a target at 0.
 
 # %%
 alpha = np.array([0.5, 0.2, 0.3])
@@ -200,8 +193,7 @@ plt.show()
 # = -\frac{e^{\ell_i}}{\sum_j e^{\ell_j}} = -\pi_i . \tag{6.6}
 # $$
 #
-# That is the responsibility again. Each centre and width will respond to this target in
-# proportion to $\pi_i$.
+# Each centre and width will respond to this target in proportion to $\pi_i$.
 #
 # **From $\ell$ to $z$.** Take the logarithms of (6.1) and (6.2), and add them. Since
 # $\ln \sigma_i = z_i^\sigma$ and $1/\sigma_i^2 = e^{-2 z_i^\sigma}$,
@@ -213,8 +205,6 @@ plt.show()
 # & - \tfrac12 \lVert t - \mu_i \rVert^2 \, e^{-2 z_i^\sigma} .
 # \end{aligned} \tag{6.7}
 # $$
-#
-# All that remains is to differentiate this for each kind of output.
 #
 # ### Centres
 #
@@ -277,10 +267,9 @@ plt.show()
 #
 # ## Staying in logarithms
 #
-# One obstacle lies between these formulas and working code. A Gaussian falls so fast
-# that, for a distant target, the computer rounds every $\phi_i$ to zero. Then (6.3) is
-# infinite and (6.5) is $0/0$. One such row is enough to fill a network's weights with
-# NaN, which stands for "not a number".
+# A Gaussian falls so fast that, for a distant target, the computer rounds every
+# $\phi_i$ to zero. Then (6.3) is infinite and (6.5) is $0/0$. One such row fills a
+# network's weights with NaN, "not a number".
 #
 # The $\ell_i$ are harmless, since (6.7) never exponentiates the distance. The danger is
 # all in $\ln \sum_i e^{\ell_i}$, the **log-sum-exp**. Let $\ell_*$ be the largest
@@ -293,8 +282,8 @@ plt.show()
 # \end{aligned} \tag{6.11}
 # $$
 #
-# This is an identity, not an approximation. But now the largest term is exactly 1, so
-# the sum lies between 1 and $m$ and its logarithm is safe.
+# Now the largest term is exactly 1, so the sum lies between 1 and $m$ and its logarithm
+# is safe.
 
 
 # %%
@@ -339,9 +328,9 @@ ax.legend(loc="upper left")
 plt.show()
 
 # %% [markdown]
-# **Figure 6.3.** Three ways to compute one loss. The direct sum breaks down. The patch
-# stays finite but goes flat, so the rows that are predicted worst have no gradient and
-# teach nothing. Log-sum-exp keeps the true slope.
+# **Figure 6.3.** The direct sum breaks down. The patch stays finite but goes flat, so
+# the rows that are predicted worst have no gradient and teach nothing. Log-sum-exp
+# keeps the true slope.
 #
 # ## The error module
 #
@@ -395,9 +384,6 @@ assert E_after < E_before and list(np.sign(logit_move)) == [-1, 1, -1], CHANGED
 assert centre_move[0] > 0 > centre_move[1], CHANGED
 assert width_move[0] > 0 > width_move[1], CHANGED
 assert abs(centre_move[2]) < 1e-3 and abs(width_move[2]) < 1e-3, CHANGED
-
-# %% [markdown]
-# To draw the step, we turn the outputs back into a mixture by (6.1).
 
 
 # %%
@@ -516,8 +502,8 @@ print("E and δ agree with", " and with ".join(others))
 # writing 1 in its place in (6.9). The other **mixes up $\sigma$ and $\sigma^2$**, for
 # instance by dividing by $\sigma_i$ in (6.8). That one is easy to make, because some
 # authors let $\exp z^\sigma$ be the variance. Their convention is valid too, but it
-# halves (6.9), and formulas from the two cannot be combined. Let us make both slips on
-# purpose, and see whether finite differences notice.
+# halves (6.9), and formulas from the two cannot be combined. We make both slips on
+# purpose, and check.
 
 # %%
 responsibility = np.exp(z[:, :m] - log_sum_exp(z[:, :m])) - delta[:, :m]  # by (6.10)
@@ -580,8 +566,8 @@ plt.show()
 # $$
 #
 # Each component takes the share, the mean and the variance of the rows that it owns. So
-# the mean of [chapter 1](01_conditional_mean.ipynb) is still here. There is now one for
-# each component.
+# the mean of [chapter 1](01_conditional_mean.ipynb) is still here, once for each
+# component.
 #
 # This is not yet a solution, since the responsibilities on the right depend on the
 # parameters on the left. But it suggests taking turns: compute the responsibilities from
@@ -603,8 +589,8 @@ def em_step(z, t):
 
 # %% [markdown]
 # We draw targets from our example mixture, and try to recover it from a poor first
-# guess, once by EM and once by gradient descent. EM never calls the error module, so we
-# can use the module as an independent check that it ends where the gradient is zero.
+# guess, once by EM and once by gradient descent. The error module checks that EM ends
+# where the gradient is zero.
 
 # %%
 draws = example.sample(n_samples, random_state=seed)
@@ -620,9 +606,6 @@ em, descent = [start], [start]
 for _ in range(2000):
     em.append(em_step(em[-1], draws))
     descent.append(descent[-1] - averages(descent[-1])[1])  # η = 1
-
-# %% [markdown]
-# EM's loss should never rise, and the two routes should end at the same loss.
 
 # %%
 em_loss, descent_loss = (np.array([averages(z)[0] for z in p]) for p in (em, descent))
@@ -653,12 +636,11 @@ plt.show()
 # **Figure 6.6.** EM (blue) finds the mixture that made the data (dashed black). Gradient
 # descent takes more rounds to reach the same loss.
 #
-# EM needs no learning rate, so why not always use it? Because (6.12) relied on every row
-# sharing the same parameters. In a mixture density network each row has its own, tied to
-# the others through the network's weights, and no formula solves for those. The gradient
-# survives the change untouched. Neither method is sure to find the best fit, though.
-# Exercise 6.3 shows one way to go astray, and [chapter 9](09_when_training_fails.ipynb)
-# shows more.
+# EM needs no learning rate, so why not always use it? Because (6.12) relied on every
+# row sharing the same parameters. In a mixture density network each row has its own,
+# tied to the others through the network's weights, and no formula solves for those. The
+# gradient survives the change untouched. Neither method is sure to find the best fit,
+# though (Exercise 6.3).
 #
 # ## Exercises
 #
@@ -834,15 +816,6 @@ except AssertionError as verdict:
 # <details class="answer"><summary>Answer</summary>
 #
 # One width from the centre, where the bracket of (6.9) vanishes.
-#
-# </details>
-#
-# **4.** Why not add $10^{-8}$ to the density, in place of log-sum-exp?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# The loss then goes flat for distant targets, so the rows that are predicted worst
-# teach nothing.
 #
 # </details>
 #

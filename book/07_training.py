@@ -15,8 +15,7 @@
 # One function, and the width of the last layer. [Chapter 6](06_loss_and_gradient.ipynb)
 # built an error module, which says how a network's outputs should change. The rest of
 # training passes that message back to the weights, and does not care what the outputs
-# mean. We will write all of it in NumPy. Then we go back to New York, where it is still
-# 15 °C.
+# mean.
 #
 # **In this chapter you will**
 #
@@ -114,9 +113,9 @@ def new_network(first_outputs):
 # = \sum_j \delta_j \, \frac{\partial z_j}{\partial w} . \tag{7.2}
 # $$
 #
-# This splits the work in two. The factor $\delta_j = \partial E / \partial z_j$ comes
-# from the error module, which knows the loss and nothing of the network. The factor
-# $\partial z_j / \partial w$ belongs to the network, which knows nothing of the loss.
+# The factor $\delta_j = \partial E / \partial z_j$ comes from the error module, which
+# knows the loss and nothing of the network. The factor $\partial z_j / \partial w$
+# belongs to the network, which knows nothing of the loss.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "A diagram. An input passes through three layers, left to right, to an error module, which also receives the target and gives out the loss. Blue arrows carry delta back from the module through the layers, and each layer gives out the gradient of its weights."}}
 fig, ax = plt.subplots(figsize=(7.2, 2.6))
@@ -228,9 +227,8 @@ def adam(w, G, u, v, step, rate=0.01):
 
 
 # %% [markdown]
-# The training loop follows Figure 7.1: forwards, error module, backwards, step. Our table
-# is small, so each step uses all of it. The loop returns the weights after every step,
-# so that we can watch the network learn.
+# The training loop follows Figure 7.1. Our table is small, so each step uses all of it.
+# The loop returns the weights after every step, so that we can watch the network learn.
 
 
 # %%
@@ -249,10 +247,9 @@ def train(weights, error_module, x, t, n_steps):
 # %% [markdown]
 # ## One loop, two error modules
 #
-# So far we have not mentioned a mixture in the code. It enters through the argument
-# `error_module`, and here are two candidates. For least squares,
-# $E = \frac12 \lVert z - t \rVert^2$, so $\delta$ is $z - t$. The other is chapter 6's
-# module, which is shorter for a scalar target.
+# The mixture enters only through the argument `error_module`, and here are two
+# candidates. For least squares, $E = \frac12 \lVert z - t \rVert^2$, so $\delta$ is
+# $z - t$. The other is chapter 6's module, which is shorter for a scalar target.
 
 
 # %%
@@ -339,9 +336,8 @@ plt.show()
 # answers lie between the dashed lines. Least squares settles on their average. The
 # mixture begins as a haze, and then its components divide the branches among them.
 #
-# Nobody told the components which branch to take. One that starts a little nearer to a
-# branch takes more responsibility for its rows, so it moves closer and narrows, and
-# takes more still. We pay almost nothing in squared error. As the scores above show,
+# A component that starts a little nearer to a branch takes more responsibility for its
+# rows, so it moves closer and narrows, and takes more still. As the scores above show,
 # the mixture's mean is about as accurate as the least-squares network, which was
 # trained for nothing else.
 #
@@ -353,9 +349,8 @@ plt.show()
 #
 # ## The same thing in PyTorch
 #
-# A picture that looks right is weak evidence that the gradients are right. For a real
-# test we build the same network in PyTorch, copy in our starting weights, and write
-# only the loss. Autograd must find the derivatives for itself.
+# To test the gradients, we build the same network in PyTorch, copy in our starting
+# weights, and write only the loss. Autograd must find the derivatives for itself.
 
 # %%
 import torch
@@ -428,8 +423,8 @@ ax.legend(loc="upper right")
 plt.show()
 
 # %% [markdown]
-# **Figure 7.3.** Two programs, one path. The line `loss.backward()` does what our
-# `mixture_error` and `backward` do between them.
+# **Figure 7.3.** The line `loss.backward()` does what our `mixture_error` and
+# `backward` do between them.
 #
 # ## For your own work
 #
@@ -477,9 +472,8 @@ assert log_score(predicted, y_test) < -0.9, CHANGED
 #
 # ## Back to New York
 #
-# We can now answer the question of [chapter 0](00_introduction.ipynb): given the
-# temperature, what is the date? As there, we set aside a quarter of the *days* for the
-# test.
+# Recall [chapter 0](00_introduction.ipynb): given the temperature, what is the date? As
+# there, we set aside a quarter of the *days* for the test.
 
 # %%
 from sklearn.model_selection import GroupShuffleSplit
@@ -552,11 +546,9 @@ plt.show()
 # network learns the level streaks on the right: particular days and spells of 2013.
 # With days held out, the loss soon stops improving (ring), and early stopping acts.
 #
-# Only the choice of held-out rows differs between the two runs. A reading held out from
-# three o'clock has a near copy from two o'clock in the training set, with exactly the
-# same target. So memorising the day improves the held-out loss, and the network
-# promises far more than it delivers on new days. Our split by day kept the test honest,
-# but the same leak came back inside the model.
+# A reading held out from three o'clock has a near copy from two o'clock in the training
+# set, with exactly the same target. So memorising the day improves the held-out loss,
+# and the network promises far more than it delivers on new days.
 #
 # Closing the leak does not create more data. The table is much smaller than it looks,
 # with fewer than 300 different days to learn from. So for our answer we keep one random
@@ -639,9 +631,7 @@ plt.show()
 # in spring and another in autumn. The mean lies between them, outside the region that
 # holds 90% of the probability.
 #
-# This is the New Yorker's answer: around May or around October, and hardly July. The
-# model still knows the mean that least squares gave us, and it also knows that the mean
-# is an unlikely date.
+# This is the New Yorker's answer: around May or around October, and hardly July.
 #
 # Can we trust it? On the test days, about nine readings in ten should fall inside their
 # own 90% region. And the loss should beat that of ignoring the thermometer, which gives
@@ -659,9 +649,8 @@ assert small_score < delivered["rows"] + 0.05, CHANGED
 assert small_score < delivered["days"] + 0.2, CHANGED
 
 # %% [markdown]
-# It passes both checks, with a small network and a small share of the rows. With so few
-# test days these figures are rough; [chapter 10](10_judging_distributions.ipynb) judges
-# distributions with more care.
+# It passes both checks, though on so few days the figures are rough;
+# [chapter 10](10_judging_distributions.ipynb) judges distributions with more care.
 #
 # ## Exercises
 #
@@ -775,21 +764,12 @@ assert spilt > 0.01, CHANGED
 #   in the table, a density will memorise them.
 # - At 15 °C it is spring or autumn. A distribution can say so.
 #
-# So far our networks have predicted a scalar. In [chapter 8](08_robot_arm.ipynb) the
-# target has two entries, the angles of a robot's arm, and averaging makes the arm miss.
+# In [chapter 8](08_robot_arm.ipynb) the target has two entries, the angles of a robot's
+# arm, and averaging makes the arm miss.
 #
 # ## Quick questions
 #
-# **1.** You change a network from least squares to a mixture. Which of `forward`,
-# `backward` and `adam` must you rewrite?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# None. Only the error module and the number of outputs change.
-#
-# </details>
-#
-# **2.** Why does `forward` keep each layer's input?
+# **1.** Why does `forward` keep each layer's input?
 #
 # <details class="answer"><summary>Answer</summary>
 #
@@ -797,7 +777,7 @@ assert spilt > 0.01, CHANGED
 #
 # </details>
 #
-# **3.** A table has twenty rows for each patient, and you will predict for new
+# **2.** A table has twenty rows for each patient, and you will predict for new
 # patients. What should early stopping hold out?
 #
 # <details class="answer"><summary>Answer</summary>
@@ -806,7 +786,7 @@ assert spilt > 0.01, CHANGED
 #
 # </details>
 #
-# **4.** Can a 90% highest-density region leave out the mean?
+# **3.** Can a 90% highest-density region leave out the mean?
 #
 # <details class="answer"><summary>Answer</summary>
 #

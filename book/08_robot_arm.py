@@ -9,14 +9,13 @@
 # %% [markdown]
 # # 8. A robot arm
 #
-# Put a fingertip on the table and hold it there. You can still move your elbow. So if
-# someone tells you only where the fingertip must go, how should you set your joints?
+# Put a fingertip on the table and hold it there. You can still move your elbow. So,
+# told only where the fingertip must go, how should you set your joints?
 #
-# A robot faces this question whenever it reaches for something. We will let a simple
-# one wave its arm about, record where the tip goes, and learn the answer from the
-# record. The record has no noise in it at all. Even so, on an arm one metre long, least
-# squares will in places miss by more than 15 centimetres. A mixture density network,
-# given the same rows, will typically be within a millimetre.
+# We will let a simple robot wave its arm about, record where the tip goes, and learn
+# the answer from the record. The record has no noise. Even so, on an arm one metre
+# long, least squares will in places miss by more than 15 centimetres. A mixture density
+# network, given the same rows, will typically be within a millimetre.
 #
 # **In this chapter you will**
 #
@@ -144,8 +143,7 @@ assert np.allclose(forward(theta), X) and np.allclose(arm_forward(theta), X), CH
 # %% [markdown]
 # ## From the tip to the joints
 #
-# This arm is simple enough to solve by hand, which is why it makes a good test. The models
-# will see only the table; we will know the right answers.
+# This arm can be solved by hand, though the models will see only the table.
 #
 # Given the tip, we know its distance $r$ and its direction $\psi$. So we know all three
 # sides of the triangle in Figure 8.1, and the law of cosines gives its angles. For the
@@ -254,13 +252,11 @@ plt.show()
 # **Figure 8.2.** Everywhere the tip can go, and the two ways to reach the star. About two
 # thirds of the rows fall in the grey region, where both postures are allowed.
 #
-# In the grey region, how often does the table use each posture? Take a small patch of
-# positions around $x$. Two patches of angles lead there, one for each posture, and
-# since the angles were drawn evenly, each posture's probability is proportional to the
-# area of its patch. The forward map scales areas by the size of its **Jacobian
-# determinant**, which Exercise 8.2 finds to be $L_1 L_2 \lvert \sin\theta_2 \rvert$.
-# That is the same at $\gamma$ as at $2\pi - \gamma$. So the two patches of angles are
-# equally large, and each posture has probability one half.
+# In the grey region, how often does the table use each posture? The angles were drawn
+# evenly, so each posture's probability is proportional to the area of the patch of
+# angles that leads to a small patch around $x$. The forward map scales areas by the
+# size of its **Jacobian determinant**, which is the same at both postures (Exercise
+# 8.2). So each has probability one half.
 #
 # ## Why the average misses
 #
@@ -302,8 +298,8 @@ fig.legend(loc="outside upper center", ncols=3)
 plt.show()
 
 # %% [markdown]
-# **Figure 8.3.** Half-way between a bend to one side and a bend to the other is no bend at
-# all. The averaged arm points the right way and overshoots.
+# **Figure 8.3.** Half-way between opposite bends is no bend at all, so the averaged arm
+# overshoots.
 #
 # The error is zero at the outer rim, where the two solutions merge. It is greatest with
 # the elbow at a right angle, where $r = \sqrt{L_1^2 + L_2^2}$ and the miss is 0.175. We can
@@ -339,7 +335,7 @@ assert round(L1 + L2 - np.hypot(L1, L2), 3) == 0.175, CHANGED
 # ## Three models learn to reach
 #
 # First come two least-squares models: a network, and a random forest from
-# [chapter 4](04_tree_regressors.ipynb). Both accept a target with two columns.
+# [chapter 4](04_tree_regressors.ipynb).
 
 # %%
 from sklearn.ensemble import RandomForestRegressor
@@ -366,9 +362,9 @@ forest = RandomForestRegressor(min_samples_leaf=10, random_state=seed).fit(X, th
 # the distance $\lVert t - \mu_i \rVert$. Such a round component is called **isotropic**.
 #
 # There are at most two solutions, so we take $m = 2$, and the network has
-# $m(c + 2) = 8$ outputs: two logits, two log widths and four angles. It matters that
-# one mixture covers both angles. Choosing a component chooses the shoulder and the
-# elbow *together*, so that they match (see Exercise 8.3).
+# $m(c + 2) = 8$ outputs: two logits, two log widths and four angles. Choosing a
+# component chooses the shoulder and the elbow *together*, so that they match (see
+# Exercise 8.3).
 
 # %%
 mdn = MDNRegressor(
@@ -376,9 +372,8 @@ mdn = MDNRegressor(
 ).fit(X, theta)
 
 # %% [markdown]
-# The arm must take one posture, so we use the mode of the predicted density. We also try
-# the same network's mean, to see whether any gain comes from the network or from the
-# question that we ask it.
+# The arm must take one posture, so we use the mode of the predicted density. We also
+# try the same network's mean.
 
 # %% tags=["nbval-ignore-output"]
 controllers = {
@@ -417,9 +412,8 @@ plt.show()
 # **Figure 8.4.** A dot for each held-out goal in the grey region. The network and the
 # forest miss by just what (8.6) forecast. The mode hardly misses at all.
 #
-# The MDN misses as badly as the others when we ask for its mean. All three are good
-# estimates of a bad answer. Its mode, from the same 3,000 rows, cuts the RMS error from
-# about six centimetres to a millimetre or less.
+# The MDN's mean misses as badly as the others. Its mode, from the same 3,000 rows, cuts
+# the RMS error from about six centimetres to a millimetre or less.
 #
 # Some dots fall below the line. At the edge of the grey region the conditional mean
 # jumps from a straight arm to a bent one, and a fitted mean blurs the jump. That leaves
@@ -431,8 +425,8 @@ plt.show()
 # of no width at all. So **this likelihood has no upper bound**: the more exact the
 # centres, the more the loss gains from narrowing them, and only the floor that
 # `MDNRegressor` keeps under $\sigma$ sets a limit. The fitted widths reflect that floor
-# and the network's own error, and say nothing about the arm. That is why we judge this
-# model in metres, and not by its log score.
+# and the network's own error, and say nothing about the arm. So we judge this model in
+# metres, not nats.
 
 # %% tags=["nbval-ignore-output"]
 fitted = mdn.predict_distribution(X_test)
@@ -489,11 +483,10 @@ plt.show()
 # **Figure 8.5.** The network's answers, each arm as opaque as its weight. It offers two
 # postures where there are two, and one where the shoulder's limit rules the other out.
 #
-# The forbidden posture is still in the printed list, but with almost no weight, so it
-# is invisible here. We never told the network about elbows or joint limits. It found
-# the two families in the rows, and learnt the limits from where each family stops
-# appearing. To check the weights everywhere, add up the weight of the peaks with
-# $\theta_2 < \pi$, and compare it with the true value of 0, one half or 1.
+# The forbidden posture is still in the printed list, with almost no weight. The network
+# learnt the limits from where each posture stops appearing. To check the weights
+# everywhere, add up the weight of the peaks with $\theta_2 < \pi$, and compare it with
+# the true value of 0, one half or 1.
 
 
 # %% tags=["nbval-ignore-output"]
@@ -525,12 +518,11 @@ plt.show()
 # **Figure 8.6.** The probability of elbow up. The network has the three regions, and
 # softens their borders.
 #
-# The weights are much less accurate than the centres, and for a good reason. Every row
-# gives its posture's angles exactly, but gives only one toss of a coin about which
-# posture is used. Notice also what a weight means: how often *the table* used that
-# posture. It does not say which posture is better. And just past a border, the network
-# still gives some weight to a posture that breaks a limit, so a real controller should
-# check the limits itself.
+# The weights are much less accurate than the centres. Every row gives its posture's
+# angles exactly, but gives only one toss of a coin about which posture is used. Notice
+# also what a weight means: how often *the table* used that posture. Just past a border,
+# the network still gives some weight to a posture that breaks a limit, so a real
+# controller should check the limits itself.
 #
 # ![Three arms reach for one goal. The straight least-squares arm overshoots it. The mixture's elbow-up and elbow-down arms both end on it.](_static/live/arm.png)
 #
@@ -540,8 +532,8 @@ plt.show()
 #
 # ## Following a path
 #
-# An arm rarely visits a single point. Let the tip trace a closed loop that stays inside the
-# grey region, in 200 small steps, and take the mode at each step.
+# Let the tip trace a closed loop that stays inside the grey region, in 200 small steps,
+# and take the mode at each step.
 
 # %%
 phase = np.linspace(0, 2 * np.pi, 201)
@@ -609,10 +601,9 @@ plt.show()
 # curves are the exact solutions, with elbow down above $\pi$ and elbow up below. The mode
 # switches between them; the nearest peak stays with one.
 #
-# Both rules keep the tip on the path, but only one of them could drive a real arm. We
-# retrained nothing. Because the model returns every answer, we could choose among them
-# by a rule that it knew nothing about. The rule might as well have been "avoid that
-# obstacle".
+# Only the second rule could drive a real arm. Because the model returns every answer,
+# we could choose among them by a rule that it knew nothing about. The rule might as
+# well have been "avoid that obstacle".
 #
 # ## The shape of a component
 #
@@ -738,9 +729,8 @@ assert np.allclose(miss(pair.mean(axis=0, keepdims=True), goal), 0.083, atol=0.0
 # \det J = -L_1 L_2 \sin\theta_2.
 # $$
 #
-# A patch of positions with area $A$ therefore comes from a patch of angles with area
-# $A / (L_1 L_2 \lvert \sin\theta_2 \rvert)$. That is the same for $\gamma$ as for
-# $2\pi - \gamma$, and equal areas of angles are equally likely.
+# Its size is the same for $\gamma$ as for $2\pi - \gamma$. So a patch of positions
+# comes from two equally large patches of angles, which are equally likely.
 
 # %%
 counted = (theta[true_weight_up(X) == 0.5, 1] < np.pi).mean()
@@ -849,9 +839,8 @@ assert is_up[0] and not is_up[-1] and np.count_nonzero(np.diff(is_up)) == 1, CHA
 # - The mode can jump between answers. `modes()` keeps them all, so that you can choose
 #   by what else you know.
 #
-# Here we knew how many components to ask for, and training went smoothly. It does not
-# always. [Chapter 9](09_when_training_fails.ipynb) shows how a mixture density network
-# fails, and how to tell that it has.
+# Here training went smoothly. [Chapter 9](09_when_training_fails.ipynb) shows how a
+# mixture density network fails, and how to tell that it has.
 #
 # ## Quick questions
 #

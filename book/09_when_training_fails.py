@@ -13,10 +13,9 @@
 # the loss plunges, and then jumps back. Or training goes smoothly, and the predictions
 # are nonsense. What went wrong?
 #
-# The gradient may be perfectly correct in every case. Each of these failures has a
-# cause that we can find in the formulas of [chapter 6](06_loss_and_gradient.ipynb), and
-# each is easier to recognise once you have produced it yourself. So we will take a
-# network that works, and break it in six ways.
+# Each failure has a cause in the formulas of [chapter 6](06_loss_and_gradient.ipynb),
+# and is easier to recognise once you have produced it. So we will take a network that
+# works, and break it in six ways.
 #
 # **In this chapter you will**
 #
@@ -59,10 +58,9 @@ CHANGED = (
 # %% [markdown]
 # ## A network to break
 #
-# Several of `MDNRegressor`'s precautions cannot be switched off, so we need a network of
-# our own. This is the training loop of [chapter 7](07_training.ipynb), cut down to one
-# hidden layer, with a learning rate that falls to zero. It records the loss, the widths
-# and the responsibilities as it goes.
+# Several of `MDNRegressor`'s precautions cannot be switched off, so we need a network
+# of our own. This is the training loop of [chapter 7](07_training.ipynb), cut down to
+# one hidden layer, with a learning rate that falls to zero.
 
 
 # %%
@@ -121,8 +119,8 @@ def fit(X, y, m=3, *, module=mdn_loss, standardise=True, centres=None, widths=1.
 
 
 # %% [markdown]
-# First, a healthy run on the sine toy, to compare the others with. Its **log score**, the
-# average loss on new rows, is about $-1$ nat. Lower is better.
+# First, a healthy run on the sine toy, to compare the others with. Its log score is
+# about $-1$ nat.
 
 # %% tags=["nbval-ignore-output"]
 X, y = make_inverse_sine(n_samples, random_state=seed)
@@ -164,8 +162,8 @@ print(f"Direct sum: {score(direct):.2f} nats")
 assert score(direct) < -0.9, CHANGED
 
 # %% [markdown]
-# It works on clean data, which is how such code gets into use. Now suppose that one
-# target, 0.09, was typed as 9. We collect NumPy's warnings, to read the first two.
+# It works on clean data. Now suppose that one target, 0.09, was typed as 9. We collect
+# NumPy's warnings, to read the first two.
 
 # %%
 y_typo = y.copy()
@@ -213,11 +211,10 @@ assert round(np.sqrt(-2 * np.log(tiny))) == 14, CHANGED
 # %% [markdown]
 # ## A width collapses
 #
-# The next failure needs no mistake in the code. Our table holds 299 eruptions of the
-# Old Faithful geyser. The input is the wait before each, and the target is its
-# duration. Most durations were timed to the second. But some at night were noted only
-# as short, medium or long, and were entered as 2, 3 or 4 minutes (see the
-# [data credits](data.md)). So the table has **ties**.
+# Our table holds 299 eruptions of the Old Faithful geyser. The input is the wait before
+# each, and the target is its duration. Most durations were timed to the second. But
+# some at night were noted only as short, medium or long, and were entered as 2, 3 or 4
+# minutes (see the [data credits](data.md)). So the table has **ties**.
 
 # %%
 waiting, duration = (part.to_numpy(float) for part in load_table("geyser"))
@@ -250,10 +247,9 @@ assert (n_tied, len(duration)) == (53, 299), CHANGED
 #
 # As $\sigma_1 \to 0$ the average loss $\bar E$ goes to $-\infty$. **The likelihood has
 # no maximum**, and the fit that we want is only a local one. Such a spike is called a
-# **singularity**. A lone Gaussian could not make one, because it would pay for all the
-# rows that it missed. In a mixture the other components look after those. There is a
-# singularity under every single row, with $r = 1$, but the way into this one is 53
-# times as steep.
+# **singularity**. Only a mixture can make one, since its other components cover the
+# other rows. There is a singularity under every single row, with $r = 1$, but the way
+# into this one is 53 times as steep.
 
 # %% tags=["remove-cell"]
 spike_losses = []
@@ -280,9 +276,8 @@ assert np.median(duration) == 4 and 60 * collapsed.sigma[lowest, 1] < 0.2, CHANG
 assert collapsed.loss[-1] > collapsed.loss[lowest] + 0.4, CHANGED
 
 # %% [markdown]
-# The component claims to know an eruption's length to a small fraction of a second, from
-# a table that has no such fractions. Then the loss jumps. The spike has become narrower
-# than the optimiser's steps, and one of them has knocked it off the tie.
+# The width falls to a small fraction of a second. Then the loss jumps: the spike has
+# become narrower than the optimiser's steps, and one has knocked it off the tie.
 #
 # ### A floor under the width
 #
@@ -305,8 +300,7 @@ assert collapsed.loss[-1] > collapsed.loss[lowest] + 0.4, CHANGED
 # \frac{\exp z_i^\sigma}{\sigma_i} . \tag{9.4}
 # $$
 #
-# The factor is near 1 for a wide component, and fades smoothly towards 0 at the floor.
-# We wrap it around `mdn_loss`.
+# The factor fades from 1 to 0 at the floor. We wrap it around `mdn_loss`.
 
 
 # %%
@@ -435,9 +429,8 @@ assert np.allclose(disguised.sigma[:lowest], collapsed.sigma[:lowest]), CHANGED
 
 # %% [markdown]
 # Both losses are for the standardised target, at the step where the plain one is
-# lowest. The capped loss looks ordinary, and the width collapses exactly as before.
-# Look at `train`: the weights hear only $\delta$, and $E$ is merely written down. The
-# cap has removed the symptom that would have warned us.
+# lowest. The width collapses exactly as before, since the weights hear only $\delta$.
+# The cap has merely hidden the symptom.
 #
 # ## Components die
 #
@@ -484,8 +477,7 @@ plt.show()
 # **Figure 9.3.** From the far start, two components never win a real share of the rows.
 # We paid for three Gaussians and got one, smeared across the branches.
 #
-# Nothing crashed, and the loss went down. To see why the two never came back, recall
-# their gradients, for a scalar target:
+# To see why the two never came back, recall their gradients, for a scalar target:
 #
 # $$
 # \begin{aligned}
@@ -501,20 +493,18 @@ plt.show()
 #
 # Adam enlarges small gradients, so such a component does move, but it is in a race. Its
 # logit has a gradient of nearly $\alpha_i$, which drives its mixing coefficient down.
-# By the time that it reaches the data, $\alpha_i$ is tiny, and $\pi_i$ is proportional
-# to $\alpha_i$. With both near zero, so is every gradient that could revive it. The
-# component is **dead**, a failure also known as **mode collapse**.
+# By the time that it reaches the data, $\alpha_i$ is tiny, and with it $\pi_i$ and
+# every gradient that could revive it. The component is **dead**, a failure also known
+# as **mode collapse**.
 #
 # The cure is to start each centre among the data. Quantiles do that for any shape of
 # target, and also keep the components apart, which they must be (Exercise 6.3). To
-# diagnose a death, average each responsibility over all the rows. A value near zero for
-# *some* inputs is healthy: it means that a branch does not exist there.
+# diagnose a death, average each responsibility over all the rows.
 #
 # ## The units are wrong
 #
 # Measure the toy's target in millimetres where it was in metres, so that it runs up to
-# 1,000, and do not standardise it. The problem is the same, and so are the quantiles at
-# which the centres start.
+# 1,000, and do not standardise it. The centres start at the same quantiles.
 
 # %% tags=["nbval-ignore-output"]
 y_mm, y_test_mm = 1000 * y, 1000 * y_test
@@ -557,9 +547,6 @@ plt.show()
 # $$
 # E = E' + \ln \lambda . \tag{9.7}
 # $$
-#
-# Forget that term, and a model will seem better or worse than its rivals just because it
-# was trained in other units.
 
 # %% tags=["remove-cell"]
 in_mm = log_score(scaled.predict(X), y_mm)
@@ -601,10 +588,9 @@ fig.legend(loc="outside upper center", ncols=3)
 plt.show()
 
 # %% [markdown]
-# **Figure 9.5.** With too few components, both losses are high. With too many, the
-# training loss is excellent and the validation loss is not. Only held-out rows show the
-# turn. It need not come at the number of branches: the table is small, and at any one
-# $x$ the noise joins the three branches into at most two pieces.
+# **Figure 9.5.** Only held-out rows show where more components start to hurt. The turn
+# need not come at the number of branches: the table is small, and at any one $x$ the
+# noise joins the three branches into at most two pieces.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Three fitted densities over the dashed outline of the true S-shaped band. One component smears across the bends of the S. The chosen number follows it. Twenty components break it into thin threads."}}
 fig, axes = plt.subplots(1, 3, figsize=(7.4, 2.9), sharey=True)
@@ -624,9 +610,8 @@ plt.show()
 # ### Stop early
 #
 # The threads take time to grow, and the broad shape is learnt first. So a second cure
-# is to watch some held-out rows during training, and keep the weights that did best on
-# them. `MDNRegressor` does this **early stopping** by default. We give it 20
-# components, and train with and without.
+# is the **early stopping** of chapter 7, which `MDNRegressor` does by default. We give
+# it 20 components, and train with and without.
 
 # %% tags=["nbval-ignore-output"]
 large = partial(
@@ -635,7 +620,7 @@ large = partial(
     n_members=1,
     hidden_layer_sizes=(32, 32),
     n_steps=4000,
-    batch_size=64,
+    batch_size=n_few,
     weight_decay=0.0,
     validation_fraction=0.2,
     random_state=seed,
@@ -690,14 +675,13 @@ print(f"The average member: {alone:.2f} nats; the ensemble: {together:.2f} nats"
 assert together < alone - 0.1, CHANGED
 
 # %% [markdown]
-# With early stopping and an ensemble, a few spare components do little harm, whereas
-# nothing makes up for a missing one. If in doubt, err on the high side.
+# With these cures, spare components do little harm, so err on the high side.
 #
 # ## The input is new
 #
-# The last failure comes after a training run in which nothing went wrong. Take the toy in
-# its easy direction, from cause to effect, where one component is enough. Train five
-# members on inputs below 0.5, and then ask the first about inputs above 0.9.
+# Take the toy in its easy direction, from cause to effect, where one component is
+# enough. Train five members on inputs below 0.5, and then ask the first about inputs
+# above 0.9.
 
 # %% tags=["nbval-ignore-output"]
 cause, effect = y[:, None], X[:, 0]
@@ -719,13 +703,13 @@ assert near > 0.8 and far < 0.2, CHANGED
 # There are two kinds of uncertainty. The scatter of the targets at one input is
 # **aleatoric**: it belongs to the problem, and more rows would not reduce it. The
 # model's own ignorance is **epistemic**, and more rows would. The width $\sigma(x)$
-# describes only the first. The loss is an average over the training rows, so it says
-# nothing about inputs far from them, and there $\sigma$ is as much a guess as $\mu$.
+# describes only the first. Far from the training rows, $\sigma$ is as much a guess as
+# $\mu$.
 #
-# No way of training can supply the missing data. What we can do is notice that an input
-# is **out of distribution**, and decline to answer. There are two simple detectors. One
-# is the members' disagreement, here the standard deviation of their means, since only
-# the data made them agree. The other is the distance to the nearest training input.
+# All that we can do is notice that an input is **out of distribution**, and decline to
+# answer. There are two simple detectors. One is the members' disagreement, here the
+# standard deviation of their means, since only the data made them agree. The other is
+# the distance to the nearest training input.
 
 # %%
 means = np.array([run.predict(new_cause).mean() for run in members])
@@ -769,11 +753,11 @@ plt.show()
 # detectors rise, but the members are much closer to each other than to the truth.
 #
 # To use a detector, measure it on validation rows, and flag any new input that exceeds
-# nearly all of them. Know its limits. Members that share a design can share a mistake,
-# so disagreement is a warning and agreement is no guarantee. Distance depends on how
-# the features are scaled, and with many features every row is far from the others. And
-# neither detector looks at the target, so neither will notice if the world changes
-# while the inputs stay the same.
+# nearly all of them. Members that share a design can share a mistake, so disagreement
+# is a warning and agreement is no guarantee. Distance depends on how the features are
+# scaled, and with many features every row is far from the others. And neither detector
+# looks at the target, so neither will notice if the world changes while the inputs stay
+# the same.
 #
 # ## A field guide
 #
@@ -813,8 +797,8 @@ plt.show()
 # trains on, and keeps the *last* weights that scored about their best there. That
 # leaves each a little too sure of itself, which their disagreement makes up for.
 #
-# One more rule applies under 1,000 rows. If a plain linear fit scores as well as the
-# ensemble on the held-out rows, every member is trained again, starting from that fit.
+# Under 1,000 rows, if a plain linear fit scores as well as the ensemble on the held-out
+# rows, every member is trained again, starting from that fit.
 #
 # What is each part worth? An **ablation** turns one part off, and scores the model
 # again. Here is the rise in the log score, in nats, on validation rows of five tables.
@@ -976,9 +960,8 @@ assert nearest(odd_one)[0] > 3 * nearest(validation).max(), CHANGED
 # - A predicted width is aleatoric, and no measure of ignorance. Check that an input
 #   resembles the training rows before you believe the answer.
 #
-# We have judged nearly every cure by one number, the log score.
-# [Chapter 10](10_judging_distributions.ipynb) asks why that number deserves our trust, and
-# what it misses.
+# [Chapter 10](10_judging_distributions.ipynb) asks why the log score deserves our
+# trust, and what it misses.
 #
 # ## Quick questions
 #
@@ -1007,14 +990,6 @@ assert nearest(odd_one)[0] > 3 * nearest(validation).max(), CHANGED
 # <details class="answer"><summary>Answer</summary>
 #
 # By (9.7), $0.4 + \ln 20 = 3.4$ nats.
-#
-# </details>
-#
-# **4.** Which kind of uncertainty would ten times as many rows reduce?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# The epistemic kind. The aleatoric kind shrinks only with better inputs.
 #
 # </details>
 #

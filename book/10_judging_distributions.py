@@ -12,10 +12,9 @@
 # A model says that a diamond will probably cost between 3,000 and 8,000 dollars. It
 # costs 8,500. Was the model wrong?
 #
-# One row cannot tell us. The model said "probably", and unlikely things should sometimes
-# happen. Yet all that we ever get is one target for each predicted distribution. From
-# many such pairs we must decide which model is better, and whether its "probably" can be
-# believed.
+# One row cannot tell us. Unlikely things should sometimes happen. From many rows, with
+# one target each, we must decide which model is better, and whether its "probably" can
+# be believed.
 #
 # **In this chapter you will**
 #
@@ -119,9 +118,9 @@ plt.show()
 # **Figure 10.1.** The two densities (blue), their means (vermilion), and the outline of
 # the possible targets (black). RMSE narrowly prefers the one on the left.
 #
-# This is not bad luck. RMSE sees only the vermilion curve, and
-# [chapter 1](01_conditional_mean.ipynb) proved that no curve beats the conditional
-# mean. We could make the error bar a thousand times as wide, and it would still win.
+# RMSE sees only the vermilion curve, and [chapter 1](01_conditional_mean.ipynb) proved
+# that no curve beats the conditional mean. We could make the error bar a thousand times
+# as wide, and it would still win.
 #
 # ## Scores that reward the truth
 #
@@ -267,7 +266,7 @@ def crps(d, t):
 
 
 # %% [markdown]
-# The three forms should agree with each other, and with `Mixture.crps`.
+# The three forms should agree with `Mixture.crps`.
 
 # %%
 T, T_prime = example.sample(2_000_000, random_state=rng).reshape(2, -1)
@@ -299,9 +298,8 @@ assert all(np.subtract(scores["Error bar"], scores["MDN"]) > [0.6, 0.006]), CHAN
 #
 # They agree that the truth is best, but they can rank wrong models differently. The log
 # score reads the density at one point. The CRPS asks how far away the probability lies.
-# Two experiments on a single row show the consequences. First we move the target away
-# from a standard Gaussian. Then we put a tenth of the weight into a spike exactly on
-# the target, and narrow the spike.
+# On a single row, first we move the target away from a standard Gaussian. Then we put a
+# tenth of the weight into a spike exactly on the target, and narrow the spike.
 
 # %%
 ones = np.ones((101, 1))
@@ -382,9 +380,9 @@ fig.legend(*top.get_legend_handles_labels(), loc="outside upper center", ncols=2
 plt.show()
 
 # %% [markdown]
-# **Figure 10.4.** Three faults and their signatures. Too narrow, and targets land in
-# both tails. Too wide, and they crowd the middle. Too high, and they fall low. For a
-# calibrated model, each bar stays in the grey band 95 times in 100.
+# **Figure 10.4.** Too narrow, and targets land in both tails. Too wide, and they crowd
+# the middle. Too high, and they fall low. For a calibrated model, each bar stays in the
+# grey band 95 times in 100.
 #
 # Calibration alone is not enough, though. We add an **unconditional** entrant, which
 # forecasters call the *climatology*. It ignores $x$ and always spreads its probability
@@ -420,9 +418,9 @@ plt.show()
 # shows a hump and a U at once. The MDN's errors are smaller, but with this many rows
 # they too leave the grey band.
 #
-# A right model has a flat histogram, but a flat histogram does not make a model right.
-# We want one that is calibrated and also **sharp**, with its probability packed into a
-# small space. Choose by a proper score, which rewards both, and diagnose with the PIT.
+# We want a model that is calibrated and also **sharp**, with its probability packed
+# into a small space. Choose by a proper score, which rewards both, and diagnose with
+# the PIT.
 #
 # ## Regions and their coverage
 #
@@ -483,8 +481,8 @@ plt.show()
 #
 # ## A guarantee from ranks
 #
-# A region's level is only the model's opinion. To see how wrong that can be, we make our
-# MDN overconfident by halving every width.
+# A region's level is only the model's opinion. We make our MDN overconfident by halving
+# every width.
 
 
 # %% tags=["nbval-ignore-output"]
@@ -521,7 +519,7 @@ assert before < 0.75, CHANGED
 # $$
 #
 # Ties can only add to this. To make it at least $\gamma$, take $K$ to be
-# $(n + 1)\gamma$, rounded up. Nowhere did we assume that the model is any good.
+# $(n + 1)\gamma$, rounded up. Nowhere did we assume a good model.
 #
 # A central interval of level $\gamma$ holds the targets whose PIT $u$ is within
 # $\gamma / 2$ of one half, so $r = |2u - 1|$, as in
@@ -579,9 +577,9 @@ plt.show()
 # 90%. They keep their gaps: at $x = 0.35$ (dotted) the region has two pieces, as the
 # truth does. Only the regions are repaired. The density is as wrong as before.
 #
-# Read (10.7) with care. It promises **marginal coverage**: an average over new rows,
-# and over calibration sets (Exercise 10.3). It does not promise **conditional
-# coverage**, at each input. Calibrate the error bar, and see where it fails.
+# Equation (10.7) promises **marginal coverage**: an average over new rows, and over
+# calibration sets (Exercise 10.3). It does not promise **conditional coverage**, at
+# each input. Calibrate the error bar, and see where it fails.
 
 # %%
 calibrated_bar = ConformalRegions(0.9).fit(error_bar(X_cal), t_cal)
@@ -597,16 +595,14 @@ assert inside[at_ends].all() and inside[at_bend].mean() < 0.87, CHANGED
 
 # %% [markdown]
 # It meets its quota by always covering the easy rows, and falls short where there are
-# two answers. So check coverage within the groups that matter to you. And if new rows
-# are not exchangeable with the old, as next year's prices are not, the guarantee is
-# gone.
+# two answers. So check coverage within the groups that matter to you. And next year's
+# prices, say, are not exchangeable with this year's, so they have no guarantee.
 #
 # ## Choosing the number of components
 #
 # Now for real diamonds (see the [data credits](data.md)). We predict the price from the
 # weight in carats alone. We need three separate sets of rows: to fit and choose, to
-# calibrate, and to test. Choosing is a kind of fitting. The best of several models on
-# the test rows owes part of its score to luck, so those rows must have no say.
+# calibrate, and to test.
 
 # %%
 diamonds, price = load_table("diamonds")
@@ -683,9 +679,8 @@ assert abs(covered - 0.9) < 0.025 and abs(coverage(d, actual) - 0.9) < 0.04, CHA
 
 # %% [markdown]
 # This model's intervals were close to honest already, and calibration changes little.
-# About one price in ten falls outside, as it should. So a single surprising diamond
-# does not make a model wrong. A model that was never surprised would have regions that
-# were too wide.
+# About one price in ten falls outside, so one surprising diamond does not make a model
+# wrong.
 #
 # ## Exercises
 #
@@ -813,9 +808,8 @@ assert all(abs(share - 0.9) < 0.05 for share in by_group.values()), CHANGED
 # - Conformal prediction gives any model the coverage that you ask for, on average over
 #   rows like the calibration rows.
 #
-# None of this asked how the distribution was made. In
-# [chapter 11](11_distributional_trees.ipynb) the same scores will judge trees that predict
-# distributions.
+# In [chapter 11](11_distributional_trees.ipynb) the same scores will judge trees that
+# predict distributions.
 #
 # ## Quick questions
 #
@@ -842,14 +836,6 @@ assert all(abs(share - 0.9) < 0.05 for share in by_group.values()), CHANGED
 # <details class="answer"><summary>Answer</summary>
 #
 # The 95th smallest, since $K = 100 \times 0.95$.
-#
-# </details>
-#
-# **4.** You calibrate on last year's sales. Does (10.7) hold for next year's?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# Only if the years are exchangeable, which a trend rules out.
 #
 # </details>
 #

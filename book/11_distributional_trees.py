@@ -15,7 +15,7 @@
 # No, for the fault was never in the trees. A forest's leaf holds training targets from
 # every branch, and we threw them away when we took their mean. A booster descends
 # whatever gradient it is given, and we gave it the gradient of squared error. Undo
-# either choice, and we have a density model. Here the book's two halves join.
+# either choice, and we have a density model.
 #
 # **In this chapter you will**
 #
@@ -160,8 +160,9 @@ plt.show()
 #
 # A component for every row is too many on a large table. `ForestDensityRegressor`
 # gathers each input's leaf-mates into a fixed number of clusters, with one Gaussian for
-# each. It adds wide components for targets that no mate comes near, and chooses the
-# leaf size and the bandwidths on rows that it holds out for itself.
+# each. It moves some weight from far clusters to near ones, adds wide components for
+# targets that no mate comes near, and chooses the leaf size and the bandwidths on rows
+# that it holds out for itself.
 
 # %% tags=["nbval-ignore-output"]
 forest_density = ForestDensityRegressor(n_estimators=50, random_state=seed).fit(X, t)
@@ -178,7 +179,7 @@ assert log_score(on_test, t_test) < forest_score + 0.1, CHANGED
 # and replaces only the network. A mixture of $m$ components needs $m(c + 2)$ outputs
 # $z$. Let each output be a sum of trees, and in every round add one tree to each sum.
 #
-# We know what a leaf should add. By (4.4), it is **Newton's step**,
+# By (4.4), a leaf should add **Newton's step**,
 #
 # $$
 # - \frac{\sum_q \delta_q}{\lambda + \sum_q \kappa_q} , \tag{11.3}
@@ -326,9 +327,8 @@ def boost(X_new, newton=True):
 
 
 # %% [markdown]
-# Compare this with the loop of chapter 4. The line that computes `delta` has changed, and
-# there is a tree for each output. To see whether $\kappa$ was worth deriving, we also run
-# it with $\kappa = 1$, which is plain gradient descent.
+# To see whether $\kappa$ was worth deriving, we also run it with $\kappa = 1$, which is
+# plain gradient descent.
 
 # %%
 curves = {
@@ -350,8 +350,8 @@ fig.legend(loc="outside upper center", ncols=2)
 plt.show()
 
 # %% [markdown]
-# **Figure 11.3.** The same trees and the same learning rate, with and without $\kappa$.
-# Newton's step descends smoothly. The gradient alone soon stalls, and turns erratic.
+# **Figure 11.3.** With $\kappa$, Newton's step descends smoothly. The gradient alone
+# soon stalls, and turns erratic.
 #
 # The trouble with the bare gradient is that a centre's $\delta$ grows as $1/\sigma^2$. As
 # a component narrows, its centre overshoots, so the component has to stay wide. A smaller
@@ -415,16 +415,14 @@ for ax, (name, density) in zip(axes, densities.items()):
 plt.show()
 
 # %% [markdown]
-# **Figure 11.4.** Both kinds of tree find every branch. Each leaves its mark: the forest's
-# density is built from individual targets, and the booster's changes in steps.
+# **Figure 11.4.** Both kinds of tree find every branch. The forest's density is built
+# from individual targets, and the booster's changes in steps.
 #
 # ## The arm
 #
-# Nothing above needed the target to be a scalar. Here is the robot arm of
-# [chapter 8](08_robot_arm.ipynb), where we judge an answer by how far the tip lands
-# from its goal. For each model we report the RMS miss, in millimetres, of the mean and
-# of the mode. The settings are trimmed from their defaults, here and below, so that the
-# chapter runs quickly.
+# On the robot arm of [chapter 8](08_robot_arm.ipynb), we report each model's RMS miss,
+# in millimetres, of the mean and of the mode. The settings are trimmed from their
+# defaults, here and below, so that the chapter runs quickly.
 
 # %% tags=["nbval-ignore-output"]
 models = {
@@ -452,10 +450,10 @@ assert (rms.loc["mode"] < rms.loc["mean"] / 2).all(), CHANGED
 assert rms.loc["mode", "Network"] < rms.loc["mode"].drop("Network").min() / 3, CHANGED
 
 # %% [markdown]
-# All three means miss by centimetres, since they estimate the same thing. The trees'
-# modes are far closer, so they have learnt that the elbow is up *or* down. But the
-# network's mode is closer again. The arm is smooth and free of noise. A network can
-# glide between neighbouring rows, while a tree can only repeat or step.
+# All three means miss by centimetres. The trees' modes are far closer, so they have
+# learnt that the elbow is up *or* down. But the network's mode is closer again. The arm
+# is smooth and free of noise. A network can glide between neighbouring rows, while a
+# tree can only repeat or step.
 #
 # ## When trees win, and when networks do
 #
@@ -525,17 +523,16 @@ plt.show()
 # less than its folds (dots) differ. The forest leads clearly on the patchwork.
 #
 # On Ames the four have much the same RMSE, so a comparison of means would have missed
-# the difference. Two tables prove no law, but the reason carries over. Networks suit
-# smooth dependence on several features at once. Forests suit sharp edges, and tables in
-# which a new row has close relatives among the old ones. The boosted mixture, cut down
-# here to one member, wins neither race, and on concrete it is no better than the
-# baseline. Its merits are speed, and that it needs little memory for a large table.
+# the difference. Two tables prove no law, but networks suit smooth dependence on
+# several features at once. Forests suit sharp edges, and tables in which a new row has
+# close relatives among the old ones. The boosted mixture, cut down here to one member,
+# wins neither race, and on concrete it is no better than the baseline. Its merits are
+# speed, and that it needs little memory for a large table.
 #
 # ## The blend
 #
-# On your own table you will not know in advance which kind you have. So use them all. A
-# weighted sum of densities $p_k$ is a density, if the weights $v_k$ are positive and sum
-# to 1:
+# You will not know in advance which kind of table you have, so use them all. A weighted
+# sum of densities $p_k$ is a density, if the weights $v_k$ are positive and sum to 1:
 #
 # $$
 # p(t \mid x) = \sum_k v_k \, p_k(t \mid x) . \tag{11.5}
@@ -571,8 +568,8 @@ assert v.argmax() == 2 and blended < alone.min() + 0.03, CHANGED
 # %% [markdown]
 # The forest gets most of the weight, and the blend scores about as well as it does or
 # better, without our having to pick a winner. A blend is also safe. Since
-# $p \ge v_k p_k$, no row can cost it more than $-\ln v_k$ beyond what it costs model $k$.
-# One model's disaster is covered by the others.
+# $p \ge v_k p_k$, no row can cost it more than $-\ln v_k$ beyond what it costs model
+# $k$.
 #
 # `MixtureBlend` fits each model once, and learns the weights on rows that the models
 # held out for themselves. Members that disagree make a blend too wide, so it also
@@ -603,8 +600,7 @@ assert blend.weights_.idxmax() == "Forest" and score < blended + 0.05, CHANGED
 #
 # By (5.7), a mixture's mean is the weighted mean of its centres, $\sum_q w_q t_q$,
 # which is (11.1). By (5.8), its variance is the weighted mean of the components'
-# variances plus the variance of their centres: $h^2 + \sum_q w_q (t_q - f)^2$. So
-# smoothing leaves the mean alone, and always adds $h^2$ to the variance.
+# variances plus the variance of their centres: $h^2 + \sum_q w_q (t_q - f)^2$.
 
 # %%
 w, f = mate_weights(X_held), forest.predict(X_held)
@@ -654,9 +650,8 @@ assert np.allclose(start[2 * m :] + step, t @ pi / pi.sum(axis=0)), CHANGED
 #
 # The forest's score improves sharply, and it seems to overtake the network. Its
 # leaf-mates now include the same recipe, sometimes with the very same strength, and it
-# has learnt to bet on them. That skill is real if you will be asked about recipes that
-# are already in the table. For a new recipe it is worthless, and the grouped score is
-# the one to believe.
+# has learnt to bet on them. For a new recipe that is worthless, so believe the grouped
+# score.
 
 # %% tags=["nbval-ignore-output"]
 only_forest = {"Forest": models["Forest"]}
@@ -668,30 +663,6 @@ print(f"Split by row: {leaky:.2f}; by recipe: {on_concrete['Forest']:.2f}")
 
 # %% tags=["remove-cell"]
 assert leaky < on_concrete["Forest"] - 1 / 3 and leaky < on_concrete["Network"], CHANGED
-
-# %% [markdown]
-# ### Exercise 11.4: better than the average (medium)
-#
-# Show that a blend's log score is never worse than the weighted average of its members'
-# scores. Can it be better than the best of them?
-
-# %% [markdown]
-# #### Solution
-#
-# This is (9.8) with unequal weights. The function $-\ln$ is convex, so
-# $-\ln \sum_k v_k p_k \le -\sum_k v_k \ln p_k$ on every row, and so on average. It can
-# beat the best, when the members fail on different rows. If one gives two rows the
-# densities 1 and 0.01, and the other 0.01 and 1, each scores 2.3 and their equal blend
-# scores 0.68.
-
-# %%
-p = np.array([[1, 0.01], [0.01, 1]])
-print(f"Each {-np.log(p[0]).mean():.2f}; blended {-np.log(p @ [0.5, 0.5]).mean():.2f}")
-
-# %% tags=["remove-cell"]
-assert np.allclose(-np.log(p).mean(axis=0), 2.3, atol=0.005), CHANGED
-assert np.isclose(-np.log(p @ [0.5, 0.5]).mean(), 0.68, atol=0.005), CHANGED
-assert blended <= alone @ v, CHANGED
 
 # %% [markdown]
 # ## Take-aways
@@ -727,15 +698,7 @@ assert blended <= alone @ v, CHANGED
 #
 # </details>
 #
-# **3.** What goes wrong if Newton's step uses a negative curvature?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# The step changes sign, and goes uphill.
-#
-# </details>
-#
-# **4.** You fit a blend's weights on the rows that trained its members. Which member
+# **3.** You fit a blend's weights on the rows that trained its members. Which member
 # gets the weight?
 #
 # <details class="answer"><summary>Answer</summary>

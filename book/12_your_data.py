@@ -12,8 +12,8 @@
 # You have a spreadsheet, and a column that you would like to predict. Is this one of the
 # tables on which the mean misleads?
 #
-# With one input you could plot the data and look. With thirty you cannot, and an RMSE
-# will never tell you. One command finds out, by the whole method of this book:
+# With thirty inputs you cannot plot the data and look, and an RMSE will never tell you.
+# One command finds out, by the whole method of this book:
 #
 # ```text
 # beyond-the-mean report houses.csv price
@@ -97,7 +97,7 @@ if output:
     report.save(output)
 
 # %% [markdown]
-# A cell that ends with `report` shows the whole page. We will take it a part at a time.
+# A cell that ends with `report` shows the whole page. We take it in parts.
 #
 # ## What was read
 #
@@ -165,9 +165,9 @@ assert not example or (verdict.predictable and verdict.several_answers), CHANGED
 # %% [markdown]
 # So the other columns do not settle the season: most readings still have two answers.
 #
-# It would have been easier to count the peaks of each fitted density. But a mixture of
-# dozens of components is lumpy, and most of its peaks are accidents. So the model only says
-# where to look. On each row it names two peaks and the valley between, and the report lays
+# Counting each fitted density's peaks would be easier, but a mixture of dozens of
+# components is lumpy, and most of its peaks are accidents. So the model only says where
+# to look. On each row it names two peaks and the valley between, and the report lays
 # three windows of equal width on them. Then it counts the *true* targets in each.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "One held-out row's predicted distribution, with two peaks. The mean lies in the valley between them, and the true target, a black triangle, lies under one of the peaks."}}
@@ -246,15 +246,14 @@ assert not example or report.trees["r2"].max() < 0.25, CHANGED
 assert not example or scores["Blend"] < scores["Constant Gaussian"] - 0.2, CHANGED
 
 # %% [markdown]
-# On the weather, the models of the mean explain little of the variance. An analysis that
-# stopped there would conclude that the readings say little about the date. But a large RMSE
-# has two possible causes. The features may be uninformative, or they may narrow the answer
-# down to two values that are far apart. Only a score for the whole distribution can tell
-# which, and by the log score the blend is well ahead of the Constant Gaussian, which is
-# what least squares offers.
+# On the weather, the models of the mean explain little of the variance. But a large
+# RMSE has two possible causes. The features may be uninformative, or they may narrow
+# the answer down to two values that are far apart. Only a score for the whole
+# distribution can tell which, and by the log score the blend is well ahead of the
+# Constant Gaussian, which is what least squares offers.
 #
-# A lead over it does not show two answers, though. Skew, a width that varies or simply a
-# better mean would give a lead too. That is why the verdict asks its own questions.
+# A lead over it does not show two answers, though. Skew, a width that varies or simply
+# a better mean would give a lead too.
 #
 # ## Can the ranges be trusted?
 
@@ -336,9 +335,9 @@ assert errors["Future from past"] > 2 * errors["Shuffled folds"], CHANGED
 # rows look ordered in time. Give it `time="date"`, or `--time date`, and every figure comes
 # from predicting the future from the past.
 #
-# The same care applies later. A saved model knows only the rows that it was fitted on, so
-# scoring a new file adds a note to each row that has an unseen category, a new gap, or a
-# number far outside the training range:
+# A saved model knows only the rows that it was fitted on, so scoring a new file adds a
+# note to each row that has an unseen category, a new gap, or a number far outside the
+# training range:
 #
 # ```text
 # beyond-the-mean predict reports/houses-price/model.joblib new.csv
