@@ -74,10 +74,11 @@ class MixtureBlend(DensityRegressor):
     .. math:: p(t \mid x) = \sum_k w_k \, p_k(t \mid x)
 
     The weights are those that score best on held-out rows. A pool of calibrated members
-    is too wide, so a factor from ¼ to 1 on each member's σ is learned with them. Our
-    own estimators hold rows out anyway, and are fitted once. Any other is fitted
-    without some rows, and then again on every row. If rows are censored, members that
-    cannot learn from them are left out.
+    is too wide, so a factor from ¼ to 1 on each member's σ is learned with them. A
+    member that clearly gains less than 0.01 nats gets weight 0, and costs no time at
+    prediction. Our own estimators hold rows out anyway, and are fitted once. Any other
+    is fitted without some rows, and then again on every row. If rows are censored,
+    members that cannot learn from them are left out.
 
     Parameters
     ----------

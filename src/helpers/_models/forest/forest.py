@@ -49,8 +49,9 @@ class ForestDensityRegressor(MatrixRegressor):
 
     A forest's usual prediction is the mean of the training targets that share a
     leaf with the new row. This keeps those targets, gathers them into clusters,
-    and puts a Gaussian on each, with two wide ones over them all. The bandwidths
-    are chosen on held-out rows, which then join the others.
+    and puts a Gaussian on each, with two wide ones over them all. Half of the trees
+    are grown first, to choose the bandwidths on held-out rows, which then join the
+    others. Each split is the best of 60% of the features, rounded up.
     If it scores better there, the forest learns what a linear fit leaves over.
     Text, categories and dates are read as by ``MDNRegressor``; the trees learn
     which way to send a missing number. It cannot learn from censored rows.
@@ -224,7 +225,7 @@ class ForestDensityRegressor(MatrixRegressor):
             n_estimators=check_count(self.n_estimators, "n_estimators"),
             # With min_samples_leaf, one unlucky random threshold would end a branch.
             min_samples_split=leaf_size,
-            max_features=int(np.ceil(_FEATURES_A_SPLIT * len(self.units_.centre))),
+            max_features=math.ceil(_FEATURES_A_SPLIT * len(self.units_.centre)),
             n_jobs=self.n_jobs,
             random_state=seed,
         )
