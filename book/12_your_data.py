@@ -170,14 +170,12 @@ assert not example or (verdict.predictable and verdict.several_answers), CHANGED
 # to look. On each row it names two peaks and the valley between, and the report lays
 # three windows of equal width on them. Then it counts the *true* targets in each.
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "One held-out row's predicted distribution, with two peaks. The mean lies in the valley between them, and the true target, a black triangle, lies under one of the peaks."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "One held-out row's predicted distribution, with two peaks. The mean lies in the valley between them. A black triangle marks the true target."}}
 row = report.examples["several_answers"]
 d = report.held_out[row]
 smooth = np.hypot(d.scales, np.sqrt(d.var()) / 8)
 fig, ax = plt.subplots(figsize=(6.4, 3))
-plots.plot_mixture(
-    helpers.Mixture(d.weights, d.means, smooth, support=d.support), level=0.8, ax=ax
-)
+plots.plot_mixture(helpers.Mixture(d.weights, d.means, smooth), level=0.8, ax=ax)
 ax.plot(
     report.y.iloc[row], 0, "^", color=plots.TRUTH, ms=9, clip_on=False, label="truth"
 )
@@ -186,9 +184,9 @@ fig.legend(loc="outside upper center", ncols=4)
 plt.show()
 
 # %% [markdown]
-# **Figure 12.2.** The row that the report gives as its example, slightly smoothed. One row
-# proves nothing. The evidence is that, over all such rows, few true targets fall in the
-# valley.
+# **Figure 12.2.** The row that the report gives as its example, smoothed, and without
+# its support. One row proves nothing. The evidence is that, over all such rows, few
+# true targets fall in the valley.
 #
 # Why is that a test? A density with one peak rises and then falls, so a window in the
 # middle holds at least as much as the emptier of its two neighbours. If the truth has one
