@@ -434,8 +434,8 @@ assert np.allclose(disguised.sigma[:lowest], collapsed.sigma[:lowest]), CHANGED
 #
 # ## Components die
 #
-# Back to the toy. This time we start two of the three centres six standard deviations
-# from the mean, as large random weights in the last layer might.
+# On the toy, we now start two of the three centres six standard deviations from the
+# mean, as large random weights in the last layer might.
 
 # %% tags=["nbval-ignore-output"]
 dead = fit(X, y, centres=[-6, 0, 6])
@@ -497,9 +497,8 @@ plt.show()
 # every gradient that could revive it. The component is **dead**, a failure also known
 # as **mode collapse**.
 #
-# The cure is to start each centre among the data. Quantiles do that for any shape of
-# target, and also keep the components apart, which they must be (Exercise 6.3). To
-# diagnose a death, average each responsibility over all the rows.
+# The cure is to start the centres at the target's quantiles, among the data and apart
+# (Exercise 6.3). To diagnose a death, average each responsibility over all the rows.
 #
 # ## The units are wrong
 #
@@ -800,28 +799,28 @@ plt.show()
 # Under 1,000 rows, if a plain linear fit scores as well as the ensemble on the held-out
 # rows, every member is trained again, starting from that fit.
 #
-# What is each part worth? An **ablation** turns one part off, and scores the model
-# again. Here is the rise in the log score, in nats, on validation rows of five tables.
-# A positive number means that the part helps.
+# An **ablation** turns one part off, and scores the model again. Here is the rise in
+# the log score, in nats, on validation rows of five tables. A positive number means
+# that the part helps.
 #
 # | Without | Energy | Concrete | Power | Ames | Yacht |
 # | --- | --- | --- | --- | --- | --- |
-# | Members that differ | 0.21 | 0.11 | 0.08 | 0.03 | −0.21 |
-# | … just the linear pieces | 0.20 | 0.08 | 0.05 | 0.00 | −0.03 |
-# | … just the linear start | −0.01 | 0.00 | 0.02 | 0.03 | −0.22 |
-# | The running average | 0.12 | 0.03 | 0.01 | 0.07 | 0.16 |
-# | Stopping late | 0.09 | 0.06 | 0.02 | 0.00 | 0.06 |
+# | Members that differ | 0.21 | 0.11 | 0.02 | 0.03 | −0.21 |
+# | … just the linear pieces | 0.20 | 0.09 | 0.01 | 0.00 | −0.03 |
+# | … just the linear start | 0.00 | 0.00 | 0.00 | 0.03 | −0.22 |
+# | The running average | 0.15 | 0.04 | 0.03 | 0.07 | 0.16 |
+# | Stopping late | 0.09 | 0.06 | 0.01 | 0.00 | 0.06 |
 #
-# These figures come from the repository's `benchmarks/ablation.py`, and not from this
-# notebook. `docs/benchmarks.md` has more. Each is from one or two splits, which can
-# differ by 0.1 or more. The targets are a building's heating load, the strength of
-# concrete, a power station's output, a house's price and a hull's resistance.
+# These figures are from `docs/benchmarks.md`, and not from this notebook. Each is from
+# one or two splits, which can differ by 0.1 or more. The targets are a building's
+# heating load, the strength of concrete, a power station's output, a house's price and
+# a hull's resistance.
 #
 # The running average and stopping late do no harm on any of the five. The linear pieces
-# help on three. The linear start gains a little on two, and on the yachts it hurts: a
+# help on two. The linear start gains a little on one, and on the yachts it hurts: a
 # default is a compromise. And no part is worth more than about 0.2 nats, where going
-# from one component to three gained half a nat in chapter 5. The mixture is the main
-# idea, and the rest is polish.
+# from one component to three gained half a nat in chapter 5. The rest is polish on that
+# idea.
 #
 # ## Exercises
 #
