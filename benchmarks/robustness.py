@@ -114,7 +114,7 @@ def summary(scores: pd.DataFrame) -> pd.DataFrame:
     """A result is clear if it exceeds both 0.1 nats and two standard errors."""
     clear = scores["excess"].abs() > np.maximum(0.1, 2 * scores["error"])
     losses = scores[clear & (scores["excess"] > 0)]
-    named = losses["table"] + losses["excess"].map(" ({:.2f})".format)
+    named = (scores["table"] + scores["excess"].map(" ({:.2f})".format))[losses.index]
     excess = scores.groupby("model", sort=False)["excess"]
     wins = (clear & (scores["excess"] < 0)).groupby(scores["model"]).sum()
     columns = {

@@ -68,7 +68,6 @@ def _shared(settings: Settings) -> dict[str, Any]:
         "learning_rate": settings.learning_rate,
         "max_depth": settings.max_depth,
         "max_leaves": min(2**settings.max_depth, 128),
-        "min_child_weight": 0.25 * settings.min_leaf_rows,  # It sums κ, not rows.
         "subsample": 0.7,
         # LightGBM adds nothing where no split gains. With a penalty that happens when
         # every row wants the same change, and σ would stop shrinking.
@@ -116,6 +115,7 @@ def train_xgboost(
     parameters = _shared(settings) | {
         "num_target": settings.n_outputs,
         "base_score": 0.0,
+        "min_child_weight": 0.25 * settings.min_leaf_rows,  # It sums κ, not rows.
         "disable_default_eval_metric": True,
     }
     rows, held = (
