@@ -33,7 +33,7 @@ def test_the_clusters_keep_the_forests_mean_and_the_mates_variance():
     new = linear_table(1, 40)[0].astype(np.float32)
     alpha, mu, sigma = mates.clusters(new, 6)
     assert_allclose(np.einsum("nk,nkc->nc", alpha, mu), forest.predict(new))
-    rows, weights = mates.of(new)
+    rows, weights = mates.in_leaves(mates.trees.leaves(new))
     squares = np.einsum("ns,nsc->nc", weights, t[rows] ** 2)
     assert_allclose(np.einsum("nk,nkc->nc", alpha, mu**2 + sigma**2), squares)
 

@@ -1,10 +1,12 @@
 """The training rows that share a forest's leaves with a new row, in a few clusters."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from helpers._base.blocks import row_blocks
 from helpers._base.checks import Array
 from helpers._base.scaling import OUTLIER_LIMIT, Scale
 from helpers._distribution.gaussians import Gaussians
@@ -25,9 +27,10 @@ def _distinct(mates: Array, weights: Array) -> tuple[Array, Array]:
     A row with fewer than the others is filled up with its first mate, at weight 0.
     """
     n, s = mates.shape
-    ranked, places = np.divmod(np.sort(mates.astype(int) * s + np.arange(s)), s)
-    places = (places + s * np.arange(n)[:, None]).ravel()
-    is_new = (np.diff(ranked, prepend=-1) > 0).ravel()
+    # With its place in the low bits, each mate carries that through a quick sort.
+    keys = np.sort(mates.astype(np.int64) << 32 | np.arange(n * s).reshape(n, s))
+    places = keys.ravel() & 2**32 - 1
+    is_new = (np.diff(keys >> 32, prepend=-1) > 0).ravel()
     sums = np.zeros((n, s))
     sums.put(places[is_new], np.bincount(is_new.cumsum() - 1, weights.take(places)))
     counts = np.count_nonzero(sums, axis=1)[:, None]
@@ -84,25 +87,31 @@ class LeafMates:
             problem.records.periods,
         )
 
-    def of(self, x: Array) -> tuple[Array, Array]:
+    def in_leaves(self, leaves: Array) -> tuple[Array, Array]:
         """Each row's leaf-mates, shape (n, s), and their weights, which sum to 1."""
-        leaves, first = self.trees.leaves(x)[..., None], np.arange(self.n_a_leaf)
+        leaves, first = leaves[..., None], np.arange(self.n_a_leaf)
         # With missing features, scikit-learn 1.6 grows a few leaves that no training
         # row reaches. Such a leaf borrows a row from its neighbour.
-        sizes = np.maximum(self.starts[leaves + 1] - self.starts[leaves], 1)
-        mates = self.rows.take(self.starts[leaves] + first % sizes, mode="clip")
-        weights = self.weights[mates] * (first < sizes)
+        starts = self.starts.take(leaves)
+        sizes = np.maximum(self.starts.take(leaves + 1) - starts, 1)
+        mates = self.rows.take(starts + np.minimum(first, sizes - 1), mode="clip")
+        weights = self.weights.take(mates) * (first < sizes)
         # Each tree has an equal say, which the rows' own weights then tilt.
         if self.weighs_within_leaves:
             weights /= weights.sum(axis=2, keepdims=True)
         else:
             weights /= np.minimum(sizes, self.n_a_leaf)
         weights /= weights.sum(axis=(1, 2), keepdims=True)
-        return _distinct(mates.reshape(len(x), -1), weights.reshape(len(x), -1))
+        return _distinct(*(a.reshape(len(leaves), -1) for a in (mates, weights)))
 
     def clusters(self, x: Array, k: int) -> Gaussians:
         """k for each row. An unused cluster has weight 0."""
-        mates, weights = self.of(x)
+        leaves = np.ascontiguousarray(self.trees.leaves(x))
+        blocks = row_blocks(len(x), 4 * self.n_a_leaf * leaves.shape[1])
+        return Gaussians.join(self._clusters(leaves[rows], k) for rows in blocks)
+
+    def _clusters(self, leaves: Array, k: int) -> Gaussians:
+        mates, weights = self.in_leaves(leaves)
         t, (n, s) = self.targets[mates], mates.shape
         for j, period in enumerate(self.periods):
             if period:  # Each row's circle is cut opposite its own mates.
@@ -115,7 +124,7 @@ class LeafMates:
         nearest, labels = np.full((n, s), np.inf), np.zeros((n, s), int)
         for i in range(k):
             seed = t[np.arange(n), (weights * nearest if i else weights).argmax(axis=1)]
-            distance = np.abs(t - seed[:, None]).sum(axis=2)
+            distance = reduce(np.add, np.abs(t - seed[:, None]).transpose(2, 0, 1))
             np.copyto(labels, i, where=distance < nearest)
             np.minimum(nearest, distance, out=nearest)
         labels += k * np.arange(n)[:, None]
