@@ -89,7 +89,8 @@ assert len(visits) == 4406 and round(len(y_train), -3) == 3000, CHANGED
 assert patients["age"].min() == 6.6, CHANGED
 assert 0.06 < plain.cdf(0).mean() < 0.09, CHANGED
 assert 0.003 < plain.cdf(-0.5).mean() < plain.cdf(0).mean() / 2, CHANGED
-assert plain.pdf_grid(np.linspace(-0.05, 0.05, 101)).mean(axis=0).max() > 1, CHANGED
+at_zero = plain.pdf_grid(np.linspace(-0.05, 0.05, 101)).mean(axis=0).max()
+assert at_zero > 3 * np.mean(y_test == 0), CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Grey bars show the share of patients with each number of visits, falling from about 0.15 at zero. A blue density follows them, except for a needle at zero that leaves the top of the plot. Its left tail runs into a hatched region of negative counts."}}
 grid = np.linspace(-4, 15.5, 3901)
