@@ -517,7 +517,7 @@ assert optimism["rows"] > 0.2 and optimism["days"] < optimism["rows"] - 0.1, CHA
 assert delivered["days"] < delivered["rows"] + 0.1, CHANGED
 by_rows, by_days = (model.learning_curve_["validation"] for model in large.values())
 assert by_rows.idxmin() > 4500 > by_days.idxmin(), CHANGED
-assert by_days.iloc[-1] > by_days.min() + 0.02, CHANGED
+assert by_days.index[-1] < by_rows.index[-1] == 6000, CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "On the left, two held-out losses against the training step. With rows held out the loss falls to the very end. With days held out it stays higher, and never improves on an early point, marked by a ring. On the right is the first network's density, with temperature across and date up: a horseshoe broken into thin, level streaks."}}
 month_starts = pd.date_range("2013-01-01", periods=12, freq="MS")
