@@ -33,15 +33,15 @@ def _rounded(x: Array) -> Array:
 
 
 def find_codes(
-    values: Array, columns: list[int], t: Array, groups: Array
+    values: Array, recurring: dict[int, Array], t: Array, groups: Array
 ) -> dict[int, Array]:
-    """Those of `columns` that act as codes, each with its values."""
+    """Those columns that act as codes, of some that are given with their values."""
     # Copies of a row, or rows of one group, would make any column look like one.
     rows = np.unique(groups, return_index=True)[1][:_MOST_TESTED]
     rows = rows[~pd.DataFrame(values[rows]).duplicated()]
     return {
-        j: recurring_values(values[:, j])
-        for j in columns
+        j: distinct
+        for j, distinct in recurring.items()
         if any(_is_rough(values[rows, j], own) for own in t[rows].T)
     }
 

@@ -40,7 +40,7 @@ class Encoding:
     ) -> tuple["Encoding", Array]:
         """The encoding, and the matrix to train on. `groups` are in random order."""
         encoding, columns = cls(len(table.schema.columns), {}), table.schema.columns
-        many, recurring = [], []
+        many, recurring = [], {}
         for j, column in enumerate(columns):
             if column.kind == "date":
                 encoding.calendars[j] = Calendar.learn(table.values[:, j])
@@ -53,12 +53,12 @@ class Encoding:
                     least = max(_COMMON_ROWS, _COMMON_SHARE * len(table))
                     many.append(j)
                 encoding.indicators[j] = np.flatnonzero(counts >= least)
-            elif len(recurring_values(table.values[:, j])):
-                recurring.append(j)
+            elif len(values := recurring_values(table.values[:, j])):
+                recurring[j] = values
         width = len(encoding.sources) + 2 * targets.shape[1] * len(many)
         check_size(len(table), width, "X, with a column for each category,")
         parts = [matrix := encoding.apply(table.values)]
-        if not many + recurring:
+        if not (many or recurring):
             return encoding, matrix
 
         # What the numbers explain would only add noise to a level's mean.
