@@ -193,6 +193,7 @@ def test_each_answers_range_and_probability_are_its_own_peaks():
     [
         'x,y\n"2,500",1\n900,2\n',
         "x,y\n" + "1,1\n" * 9 + "it's $ad,2\n",
+        "x,y\n21,1\n" + "".join(f"{k},{k % 2}\n" for k in range(1, 7)),
         "x,y\n03/04/2024,1\n5/4/2024,2\n",
     ],
 )
@@ -201,7 +202,7 @@ def test_the_commands_advice_works_when_pasted(tmp_path, content):
     arguments = ["report", str(file), "y", "--out", str(tmp_path)]
     with pytest.raises(SystemExit) as caught:
         command.main(arguments)
-    advice = re.search(r"with (--.*?)(?:\. If| for )", str(caught.value))[1]
+    advice = re.search(r"with (--.*?)(?:\. If| for |\.$)", str(caught.value))[1]
     with pytest.raises(SystemExit, match="needs at least 30"):
         command.main([*arguments, *shlex.split(advice)])
 

@@ -35,7 +35,7 @@ def remedies(file):
     """Each run of keyword arguments in the message, as a user would paste it."""
     with pytest.raises(ValueError) as caught:
         read_table(file)
-    option = r"""\w+=(?:"[^"]*"|'[^']*'|\{.*?\}|\w+)"""
+    option = r"""\w+=(?:"[^"]*"|'[^']*'|\{.*?\}|\[.*?\]|\w+)"""
     for text in re.findall(rf"{option}(?:, {option})*", str(caught.value)):
         call = ast.parse(f"f({text})", mode="eval").body
         yield {k.arg: ast.literal_eval(k.value) for k in call.keywords}
@@ -52,6 +52,8 @@ def remedies(file):
         (["1.234,50 €", "7,25 €"], [1234.5, 7.25], "€"),
         (["(1.9)", "1.9-", "−2", "3"], [-1.9, -1.9, -2, 3], None),
         (["1\u00a0200", "1'300'000", "5"], [1200, 1300000, 5], None),
+        (["CHF 1'200", "CHF 30"], [1200, 30], "CHF"),
+        (["#DIV/0!", "1", "#REF!", "2"], [NAN, 1, NAN, 2], None),
         (["-", "?", ".", "1", "NA", "2"], [NAN, NAN, NAN, 1, NAN, 2], None),
     ],
 )
@@ -71,10 +73,33 @@ def test_amounts(save, cells, values, unit):
         ["01", "02", "2A"],
         ["1st", "2nd", "3rd"],
         ["1 year", "2 years"] * 3,
+        [*(f"{k} hours" for k in range(5, 10)), "10 or more hours"] * 2,
+        ["<=3cm", ">3cm"] * 2,
+        ["50-", "55-", "60-"] * 2,
     ],
 )
 def test_labels_stay_as_typed(save, cells):
-    assert read_table(save(column(*cells)))["x"].tolist() == cells
+    table = read_table(save(column(*cells)))
+    assert table["x"].tolist() == cells
+    if len(cells) > 1:
+        assert prepare_table(table, "y").X["x"].tolist() == cells
+
+
+def test_a_lone_column_keeps_namibia(save):
+    assert read_table(save("x\nNA\nZA\n"))["x"].tolist() == ["NA", "ZA"]
+
+
+def test_gaps_that_are_named_for_one_column_leave_the_others_alone(save):
+    table = read_table(save("x,y\nNA,NA\nZA,b\n"), na_values={"y": ["NA"]})
+    assert table["x"].tolist() == ["NA", "ZA"] and pd.isna(table["y"][0])
+
+
+@pytest.mark.parametrize("dtype", [None, "category"])
+def test_a_target_of_bounds_is_censored(save, dtype):
+    table = read_table(save(column(*["<=5", ">7 ", "≥9"] * 3)), dtype=dtype)
+    prepared = prepare_table(table, "x")
+    assert prepared.y.tolist() == [5, 7, 9] * 3
+    assert prepared.censored.tolist() == [-1, 1, 1] * 3
 
 
 @pytest.mark.parametrize(
@@ -84,6 +109,8 @@ def test_labels_stay_as_typed(save, cells):
         ("2024-01-10 15:00 GMT-05:00", "2024-01-10 20:00"),
         ("2024-01-10 오후 3:00:00", "2024-01-10 15:00"),
         ("2024. 1. 10. 오전 12:30", "2024-01-10 00:30"),
+        ("2024년 1월 10일 오후 3시", "2024-01-10 15:00"),
+        ("2024년 1월 10일 15시 30분 20초", "2024-01-10 15:30:20"),
         ("2024년 1월 10일 (수)", "2024-01-10"),
         ("Monday, January 1, 2024", "2024-01-01"),
         ("2024-03", "2024-03-01"),
@@ -95,6 +122,11 @@ def test_labels_stay_as_typed(save, cells):
 def test_dates(save, cell, moment):
     dates = read_table(save(column(cell, "-")))["x"]
     assert dates[0] == pd.Timestamp(moment) and pd.isna(dates[1])
+
+
+def test_a_date_format_settles_the_order(save):
+    table = read_table(save(column("05-01-24")), date_format="%d-%m-%y")
+    assert table["x"][0] == pd.Timestamp("2024-01-05")
 
 
 ROWS = "x,rate,town\n" + "".join(f"{k}0,0.{k},t{k}\n" for k in range(1, 8))
@@ -115,6 +147,10 @@ TENS = [10 * k for k in range(1, 8)]
         (ROWS + "280,0.4,Total\n", TENS),
         (ROWS + "280,,Total\nSource: us,,\n", TENS),
         (ROWS + ",,\n\n280,,Total\n", TENS),
+        (ROWS + "280,,Total\n" + ",,A note\n" * 6, TENS),
+        (ROWS.replace("\n", "\n280,,Total\n", 1), TENS),
+        (column(*[950] * 10_001, "1.200", sep=";"), [950] * 10_001 + [1200]),
+        (column(*range(9), "lost ").replace("x", "x "), [*range(9), NAN]),
         ("Title\n" + ROWS, TENS),
         (column("가", "나").encode("cp949"), ["가", "나"]),
     ],
@@ -132,6 +168,13 @@ def test_a_remedy_works_when_pasted_and_loses_no_row(save, content, values):
     )
 
 
+@pytest.mark.parametrize("usual, odd", [("2014Q1", "2014"), ("7", "7A")])
+def test_labels_that_pass_for_dates_or_numbers_have_a_remedy(save, usual, odd):
+    file = save(column(*[usual] * 9, odd).replace("x", "x "))
+    X = prepare_table(read_table(file, **next(remedies(file))), "y").X
+    assert X["x"].tolist() == [usual] * 9 + [odd]
+
+
 def test_no_remedy_erases_a_number(save):
     for slip in ["2,500", "$75", "7 5"]:
         file = save(column(*range(9), slip))
@@ -139,7 +182,8 @@ def test_no_remedy_erases_a_number(save):
 
 
 def test_an_empty_row_spoils_no_number(save):
-    assert read_table(save("x,y\n2e30,4\n,\n5,1\n"))["x"].tolist() == [2e30, 5]
+    table = read_table(save(f"x,y\n2e30,{2**53 + 1}\n,\n5,1\n"))
+    assert table.to_dict("list") == {"x": [2e30, 5], "y": [2**53 + 1, 1]}
 
 
 @pytest.mark.parametrize(
@@ -159,6 +203,19 @@ def test_options_do_what_they_do_in_pandas(save, options):
     options = options | {"parse_dates": [0], "dayfirst": True}
     ours = {k: value for k, value in options.items() if k != "engine"}
     assert_frame_equal(read_table(file, **ours), pd.read_csv(file, **options))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"converters": {0: lambda text: 2 * int(text), 1: str}},
+        {"dtype": {0: int, 1: float}},
+        {"header": [0, 1], "dtype": int},
+    ],
+)
+def test_types_that_the_options_choose_are_kept(save, options):
+    file = save("x,y\n01,1\n02,2\n")
+    assert_frame_equal(read_table(file, **options), pd.read_csv(file, **options))
 
 
 def test_a_workbook_names_its_sheets_and_its_stray_cells(tmp_path):

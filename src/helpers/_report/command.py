@@ -27,14 +27,14 @@ _READING: dict[str, tuple[Any, str]] = {
     "sep": (str, "the separator, such as ; or \\t"),
     "decimal": (str, "the decimal mark"),
     "thousands": (str, "the mark between thousands"),
-    "skiprows": (int, "lines to skip above the names"),
+    "skiprows": (ast.literal_eval, "how many lines to skip, or a list of them"),
     "header": (ast.literal_eval, "the row of names, from 0, or None"),
     "nrows": (int, "how many rows to read"),
     "sheet_name": (str, "the sheet of a workbook"),
     "dayfirst": (ast.literal_eval, "True if 03/04/2024 is in April, else False"),
     "yearfirst": (ast.literal_eval, "True if 24.01.05 is in 2024"),
 }
-_VALUE = r"""(?:"[^"]*"|'[^']*'|\{.*?\}(?=[.,]|$)|\w+)"""
+_VALUE = r"""(?:"[^"]*"|'[^']*'|\{.*?\}(?=[.,]|$)|\[.*?\]|\w+)"""
 _OPTION = rf"\b(?:{'|'.join(_READING)}|dtype|na_values|keep_case)={_VALUE}"
 
 

@@ -1,6 +1,8 @@
 """Numbers that were typed as text: with a unit, an accountant's minus, or as bounds."""
 
 import re
+from functools import cache
+from statistics import multimode
 from typing import Any
 
 import numpy as np
@@ -8,93 +10,87 @@ import pandas as pd
 
 from helpers._base.checks import Array
 
-# Among numbers or dates, these mark a gap.
-GAP = re.compile(r"[-–—−?.*_/]*|(?i:#?n/?a|nan|null|none)")
-BOUND = r"^\s*([<>≤≥])=?\s*"
-MONEY = r"[A-Z]{0,2}[$€£¥₩₹원]|USD|EUR|GBP|JPY|KRW"
+# Among numbers or dates, these mark a gap. The last is a formula's error, as in #REF!.
+GAP = re.compile(r"[-–—−?.*_/\s]*|\s*(?i:#?n/?a|nan|null|none|#[\w/]+[!?])\s*")
+BOUND = r"^\s*([<>≤≥]=?)\s*"
+_MONEY = r"[A-Z]{0,2}[$€£¥₩₹원]|USD|EUR|GBP|JPY|KRW|CHF|CAD|AUD|CNY|INR"
 # "9kg" and "9 L" have units, but "2A" and "2nd" are labels.
-_UNIT = (
-    r"(?!(?:st|nd|rd|th)$)(?:(?<=\s)[A-Z]|[^\W\dA-Z_]|[%‰°℃㎡㎏])[^\s\d()-]{0,7}[23]?"
-)
+_UNIT = r"(?!(?:st|nd|rd|th)$)(?:(?<=\s)[A-Z]|[^\W\dA-Z_]|[%‰°℃㎡㎏])[^\s\d()-]{0,7}"
 AMOUNT = re.compile(
-    rf"(?P<left>[-+−(\s]*(?P<before>{MONEY})?[-−(\s]*)"
-    r"(?P<digits>[.,]?\d(?:[\d.,]|['’\s]\d)*(?:[eE][-+]?\d+)?)"
-    rf"(?P<right>\)?\s*(?P<after>{MONEY}|{_UNIT})?\s*[-−)]?)"
-)
-# Digits whose last mark cannot be one of thousands.
-_FRACTION = re.compile(
-    r"(?![1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3})+)$)(?:\d{1,3}(?:\D\d{3})+|\d*)([.,])\d+(?:[eE].+)?"
+    rf"[-+−(\s]*({_MONEY})?[-−(\s]*([.,]?\d(?:[\d.,]|['’\s]\d)*(?:[eE][-+]?\d+)?)"
+    rf"\)?\s*(?P<unit>{_MONEY}|{_UNIT}[23]?)?\s*[-−)]?"
 )
 
 
-def amount(text: str, decimal: str = ".", thousands: str = "") -> tuple[float, str]:
+def marks_of(options: dict[str, Any]) -> str:
+    """The decimal mark, and then the mark of thousands if there is one."""
+    return f"{options.get('decimal', '.')}{options.get('thousands') or ''}"
+
+
+def amount(text: str, marks: str = ".") -> tuple[float, str]:
     """The number, which is NaN if there is none, and its unit."""
-    if not (found := AMOUNT.fullmatch(text.strip())):
+    found, decimal = AMOUNT.fullmatch(text.strip()), marks[0]
+    if not found or text.count("(") != text.count(")"):
         return {"true": 1, "false": 0}.get(text.strip().lower(), np.nan), ""
-    unit = (found["before"] or "") + (found["after"] or "")
-    signs = found["left"] + found["right"]
-    if re.fullmatch(MONEY, unit):  # No price has three decimals.
-        thousands = "," if decimal == "." else "."
-    digits, between = found["digits"], rf"['’\s{re.escape(thousands)}]"
+    before, digits, after = found.groups("")
+    is_price = re.fullmatch(_MONEY, before + after)  # No price has three decimals.
+    between = rf"['’\s{'.,'.replace(decimal, '') if is_price else marks[1:]}]"
     if re.match(rf"[1-9]\d{{0,2}}({between}\d{{3}})+($|[{decimal}])", digits):
         digits = re.sub(between, "", digits)
-    paired = signs.count("(") == signs.count(")")
-    if not (paired and re.fullmatch(rf"\d*[{decimal}]?\d*([eE].+)?", digits)):
-        return np.nan, unit
-    size = float(digits.replace(decimal, "."))
-    return -size if re.search("[-−(]", signs) else size, unit
+    if not re.fullmatch(rf"\d*[{decimal}]?\d*([eE].+)?", digits):
+        return np.nan, ""
+    sign = -1 if re.search("[-−(]", text.replace(found[2], "")) else 1
+    return sign * float(digits.replace(decimal, ".")), before + after
 
 
-def parse_amounts(
-    column: pd.Series, decimal: str = ".", thousands: str = ""
-) -> tuple[Array, set[str]]:
-    """Floats, with NaN for whatever is not a number, and the units that were met."""
+def parse_amounts(cells: pd.Series, marks: str = ".") -> tuple[Array, Array]:
+    """`amount` of each cell."""
     # With a decimal comma, only a cell that is not text may be left to pandas.
-    plain = column if decimal == "." else column.mask(column.map(type).eq(str))
-    values = pd.to_numeric(plain, errors="coerce").to_numpy(
-        float, copy=True, na_value=np.nan
-    )
-    units = {""} if np.nan_to_num(values).any() else set()
-    rest = np.isnan(values) & column.notna().to_numpy()
-    codes, spellings = pd.factorize(column[rest].astype(str))
-    found = [amount(text, decimal, thousands) for text in spellings]
-    values[rest] = np.array([value for value, _ in found], float)[codes]
-    return values, units | {unit for value, unit in found if abs(value) > 0 or unit}
+    trusted = marks[0] == "." or cells.dtype.kind not in "OU"
+    plain = cells if trusted else cells.mask(cells.astype(object).map(type).isin([str]))
+    values = pd.to_numeric(plain, errors="coerce").to_numpy(float, True, np.nan)
+    units, read = np.full(len(cells), "", object), cache(amount)
+    if (rest := np.isnan(values) & cells.notna().to_numpy()).any():
+        found = (read(str(cell), marks) for cell in cells[rest])
+        values[rest], units[rest] = zip(*found, strict=True)
+    return values, units
 
 
-def numbers(
-    column: pd.Series, decimal: str = ".", thousands: str = ""
-) -> tuple[Array, str]:
+def numbers(cells: pd.Series, marks: str = ".") -> tuple[pd.Series, str]:
     """Floats, with NaN for gaps, and their one unit. Anything else is an error."""
-    if column.dtype.kind == "c":
-        raise ValueError(f"Column {column.name!r} holds complex numbers. Drop it.")
-    values, units = parse_amounts(column, decimal, thousands)
-    cells = column[~np.isfinite(values) & column.notna().to_numpy()].astype(str)
-    slips = cells[[not GAP.fullmatch(text.strip()) for text in cells]]
-    if len(slips):
-        fault, remedy = "cannot be read as a finite one", _remedy(slips)
-    elif len(units) > 1:
-        own = column.dropna().astype(str).map(lambda text: amount(text, decimal)[1])
-        slips = column.dropna()[
-            (own == own[own.isin(units)].value_counts().index[-1]).array
-        ]
-        fault, remedy = "are in another unit", "Write them all in one unit."
-    else:
-        return values, "".join(units)
-    raise ValueError(
-        f"Column {column.name!r} holds numbers, but {len(slips):,} of its values "
-        f"{fault}: the first is '{slips.iloc[0]}', in row {slips.index[0]}. {remedy} "
+    if cells.dtype.kind == "c":
+        raise ValueError(f"Column {cells.name!r} holds complex numbers. Drop it.")
+    values, units = parse_amounts(cells, marks)
+    unit, wrong = "", ~np.isfinite(values)
+    if cells.dtype.kind in "OU":
+        stated = (abs(values) > 0) | (units != "")  # A bare 0 suits every unit.
+        unit = max(multimode(units[stated]), default="")
+        wrong |= stated & (units != unit)
+    odd = cells[wrong].dropna().astype(str)
+    if len(slips := odd[[not GAP.fullmatch(text) for text in odd]]):
+        raise ValueError(
+            f"Column {cells.name!r} holds numbers, but {len(slips):,} of its values "
+            f"cannot be read like the others: the first is '{slips.iloc[0]}', in row "
+            f"{slips.index[0]}. {_remedy(slips, marks)} {if_labels(cells.name)}"
+        )
+    return pd.Series(values, cells.index, name=cells.name), unit
+
+
+def if_labels(name: Any) -> str:
+    return (
         "If the column holds labels, convert it with .astype('category'), or read it "
-        f"with dtype={ ({column.name: 'category'}) }."
+        f"with dtype={ ({name: 'category'}) }."
     )
 
 
-def _remedy(slips: pd.Series) -> str:
+def _remedy(slips: pd.Series, marks: str) -> str:
     """Only advice that has been tried on these cells, and that erases no number."""
     if slips.str.match(BOUND).any():
         return "Only a target can be a bound. For a feature, delete the signs."
+    if np.isfinite(parse_amounts(slips, marks)[0]).any():
+        return "Write them all in one unit."
     for decimal, thousands in [(".", ","), (",", ".")]:
-        if np.isfinite(parse_amounts(slips, decimal, thousands)[0]).all():
+        if np.isfinite(parse_amounts(slips, decimal + thousands)[0]).all():
             marks = f'decimal="{decimal}", thousands="{thousands}"'
             return f"If 1{thousands}200 is twelve hundred, read the file with {marks}."
     if words := [text for text in slips.unique()[:9] if not re.search(r"\d", text)]:
@@ -102,38 +98,29 @@ def _remedy(slips: pd.Series) -> str:
     return "Correct them, or leave them empty."
 
 
-def decimal_mark(typed: pd.DataFrame, commas_likely: bool) -> str:
-    """The mark that most of the numbers need, which can be read in no other way."""
-    needed, doubtful = [], []
-    for _, column in typed.items():
-        found = [m for cell in set(column.dropna()) if (m := AMOUNT.fullmatch(cell))]
+def decimal_mark(typed: pd.DataFrame, commas_likely: bool) -> str | None:
+    """The mark that reads more cells, or None if that does not matter."""
+    lead, doubtful = 0, []
+    for cells in (column.dropna().drop_duplicates() for _, column in typed.items()):
+        marked = cells[cells.str.contains(r"\d[.,]|[.,]\d")]
+        point, comma = (parse_amounts(marked, marks)[0] for marks in (".,", ",."))
+        lead += np.isfinite(point).sum() - np.isfinite(comma).sum()
         # 950 beside 1.200 is how thousands are written, and decimals are not.
-        suspect = commas_likely or any(
-            m["digits"].isdigit() or re.search(MONEY, m[0]) for m in found
-        )
-        for match in found:
-            if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", match["digits"]):
-                doubtful += [match[0]] * suspect
-            elif fraction := _FRACTION.fullmatch(match["digits"]):
-                needed.append(fraction[1])
-    if doubtful and not needed:
+        if commas_likely or cells.str.contains(rf"^-?\d+\D*$|{_MONEY}").any():
+            doubtful += list(marked[abs(comma) > abs(point)])
+    if doubtful and not lead:
         raise ValueError(
-            f"'{min(doubtful)}' may be a fraction or a number of thousands. "
+            f"'{doubtful[0]}' may be a fraction or a number of thousands. "
             'Say which, with decimal="." or with decimal=",", thousands=".".'
         )
-    return "," if needed.count(",") > needed.count(".") else "."
+    return "." if lead > 0 else "," if lead else None
 
 
 def split_bounds(y: Any) -> tuple[Any, Array | None]:
     """Targets such as "<0.5" as numbers, with −1 for "at most" and 1 for "at least"."""
-    if y is None or (cells := np.asarray(y)).ndim != 1 or cells.dtype.kind not in "OU":
+    if (given := np.asarray(y)).ndim != 1 or given.dtype.kind not in "OU":
         return y, None
-    text = pd.Series(cells).astype(str).mask(pd.isna(cells), "nan")  # Not "<NA>".
-    signs = text.str.extract(BOUND)[0]
-    if signs.isna().all():
-        return y, None
+    cells = pd.Series(y if isinstance(y, pd.Series) else given, dtype=object)
+    signs = cells.astype("string").str.lstrip().str[:1]
     sides = signs.isin([">", "≥"]).to_numpy(int) - signs.isin(["<", "≤"]).to_numpy(int)
-    bare = np.where(sides, text.str.replace(BOUND, "", regex=True), cells)
-    if isinstance(y, pd.Series):
-        return pd.Series(bare, y.index, name=y.name), sides
-    return bare, sides
+    return (cells.replace(BOUND, "", regex=True), sides) if sides.any() else (y, None)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from helpers._base.limits import MAX_LEVELS
 from helpers._tables.amounts import numbers, split_bounds
-from helpers._tables.columns import kind_of
+from helpers._tables.columns import Column, kind_of
 from helpers._tables.schema import Table, as_pandas
 from helpers._tables.tidy import convert_text
 
@@ -110,20 +110,16 @@ def find_column(table: pd.DataFrame, wanted: Any, role: str) -> Any:
 
 
 def _target(column: pd.Series) -> tuple[pd.Series, pd.Series | None]:
-    kind = kind_of(column.replace(r"^0+(?=\d)", "", regex=True))
-    if kind == "duration":
-        column = pd.to_timedelta(column).dt.total_seconds()
-    elif kind != "number":
+    column = column.astype(object) if column.dtype == "category" else column
+    bare, sides = split_bounds(column)
+    kind = kind_of(bare.replace(r"^0+(?=\d)", "", regex=True))  # 007 is no code here.
+    if kind not in ("number", "duration"):
         raise ValueError(
             f"The target {column.name!r} holds {kind} values, such as "
             f"'{column.dropna().iloc[0]}'. Choose a column of numbers."
         )
-    bare, sides = split_bounds(column)
-    y = pd.Series(numbers(bare)[0], column.index, name=column.name)
-    if y.nunique() < 2:
-        raise ValueError(
-            f"The target {column.name!r} never varies. Choose another column."
-        )
+    if (y := Column(column.name, kind).convert(bare)[0]).nunique() < 2:
+        raise ValueError(f"The target {column.name!r} never varies. Choose another.")
     return y, None if sides is None else pd.Series(sides, y.index, name="censored")
 
 
@@ -140,7 +136,7 @@ def _reason_to_drop(column: pd.Series, y: pd.Series, alone: bool) -> str | None:
     if kind == "text" and n_values > max(column.count() / 2, 20):
         return "most of its values are different, as in an identifier or free text"
     if kind == "number" and not alone:
-        values = numbers(column)[0]
+        values = numbers(column)[0].to_numpy()
         if values[0] in (0, 1) and (np.diff(values) == 1).all():
             return "it only counts the rows"
         if (values == y).all():

@@ -13,13 +13,8 @@ import pandas as pd
 from helpers._base.extras import require
 from helpers._base.limits import MAX_MEGABYTES, check_size, most_rows
 from helpers._tables.amounts import decimal_mark
-from helpers._tables.tidy import (
-    LAYOUT_OPTIONS,
-    Reading,
-    convert_text,
-    has_fractions,
-    tidy,
-)
+from helpers._tables.layout import ADVICE
+from helpers._tables.tidy import Reading, convert_text, has_fractions, tidy
 
 _FORMATS = {".xlsx": "xlsx", ".xlsm": "xlsx", ".parquet": "parquet", ".pq": "parquet"}
 _FORMATS |= dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".gz"], "text")
@@ -28,6 +23,7 @@ _AS_TYPED: dict[str, Any] = {
     "na_values": [""],
     "converters": None,
     "parse_dates": False,
+    "date_format": None,
     "thousands": None,
 }
 
@@ -82,9 +78,9 @@ def read_cells(file: Path, options: dict[str, Any], keep_text: bool = True) -> R
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         raise ValueError(
             f"The lines of {file.name} do not match its header ({str(error).strip()}). "
-            f"Put quotes around a value that holds the separator. {LAYOUT_OPTIONS}"
+            f"Put quotes around a value that holds the separator. {ADVICE}"
         ) from None
-    except (TypeError, LookupError, zipfile.BadZipFile) as error:
+    except (TypeError, LookupError, AttributeError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"pandas cannot read {file.name} as {kind} with the options {options}: "
             f"{error}. Check the options, and that the file is what its name says."
@@ -115,11 +111,13 @@ def format_of(file: Path) -> str:
 
 
 def _read_text(file: Path, options: dict[str, Any], keep_text: bool) -> Reading:
-    given: dict[str, Any] = {"index_col": False, "skipinitialspace": True} | options
+    given: dict[str, Any] = {"skipinitialspace": True} | options
+    if not (np.ndim(header := given.get("header") or 0) or "index_col" in given):
+        # Or pandas takes the first cell of a longer line for an index.
+        given = {"index_col": False, "parse_dates": False} | given
     layout = {k: given[k] for k in ("encoding", "skiprows", "comment") if k in given}
 
     def width(sep: str | None) -> int:
-        header = given.get("header") or 0
         return len(pd.read_csv(file, sep=sep, nrows=0, header=header, **layout).columns)
 
     def typed(**changes: Any) -> pd.DataFrame:
@@ -135,8 +133,10 @@ def _read_text(file: Path, options: dict[str, Any], keep_text: bool) -> Reading:
         most = given.setdefault("nrows", most_rows(n_columns) + 1)
         first_rows = {"nrows": min(most or np.inf, 20_000 // n_columns)}
     if not {"decimal", "thousands"} & set(given):
-        mark = decimal_mark(typed(**first_rows), given["sep"] == ";")
-        given["decimal"] = options["decimal"] = mark
+        # The first rows nearly always settle it, but a sorted file's may not.
+        samples = (typed(**rows) for rows in (first_rows, {}))
+        marks = (decimal_mark(cells, given["sep"] == ";") for cells in samples)
+        given["decimal"] = options["decimal"] = next(filter(None, marks), ".")
     table = pd.read_csv(file, **given)
     wanted = {name: str for name, cells in table.items() if not has_fractions(cells)}
     return Reading(table, typed(dtype=str if keep_text else wanted), options)

@@ -88,10 +88,10 @@ class Table:
             return pd.DataFrame(self.values, columns=self.schema.names)
         frame = self.source.copy(deep=False)
         for j, (_, cells) in enumerate(self.source.items()):
-            if self.schema.columns[j].kind == "text":
+            if (column := self.schema.columns[j]).kind == "text":
                 frame.isetitem(j, cells.astype("category"))
-            elif self.schema.columns[j].kind == "date" and cells.dtype.kind != "M":
-                frame.isetitem(j, self.schema.columns[j].dates(cells))
+            elif cells.dtype.kind in "OU":
+                frame.isetitem(j, column.convert(cells)[0])
         return frame
 
 

@@ -1,21 +1,21 @@
-"""Tidy a table that someone typed, and refuse one that pandas has misread."""
+"""Tidy a table that someone typed, and convert its numbers and dates."""
 
 import re
+from functools import cache
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_list_like, is_string_dtype
 
-from helpers._tables.amounts import numbers, parse_amounts, split_bounds
-from helpers._tables.columns import CODE, kind_of
-from helpers._tables.dates import ORDERS, parse_dates
+from helpers._tables.amounts import BOUND, marks_of, split_bounds
+from helpers._tables.columns import CODE, Column, kind_of
+from helpers._tables.dates import ORDERS, chosen_orders
+from helpers._tables.layout import UNNAMED, layout_fault
 
-LAYOUT_OPTIONS = (
-    "If a title stands above the column names, skip its lines, as in skiprows=1, or "
-    'give the names\' row, as in header=1. To name the separator, use sep=";".'
-)
+_WORDS = {"NA", "None"}  # Among words, these are words: Namibia, or no garage.
+_NOT_TEXT = ("boolean", "date", "datetime", "period")
 
 
 class Reading(NamedTuple):
@@ -29,27 +29,27 @@ def tidy(reading: Reading, name: str) -> Reading:
     (table, typed, options), index = reading, reading.table.index
     table = table.reset_index(drop=True).rename(columns=_trimmed)
     typed = typed.set_axis(table.index).set_axis(table.columns, axis=1)
-    for j, (_, column) in enumerate(list(table.items())):
-        if _is_text(column):
-            table.isetitem(j, column.map(_trimmed).mask(lambda cells: cells == ""))
-    empty = table.isna()
-    rows = ~empty.all(axis=1).to_numpy()
-    named = ~(empty.all().to_numpy() & np.array([*map(_is_unnamed, table)], bool))
-    if not (rows.all() and named.all()):  # A copy would double the memory.
-        table, typed = table.loc[rows, named], typed.loc[rows, named]
+    options = {key: _by_name(value, table.columns) for key, value in options.items()}
+    has_words = np.zeros(len(table), bool)
+    for j, (label, cells) in enumerate(list(table.items())):
+        if is_string_dtype(cells.dtype) or cells.isna().all():
+            cells = cells.map(cache(_trimmed))
+            table.isetitem(j, cells.mask(cells.isin(["", *_gaps(label, options)])))
+            has_words |= typed.iloc[:, j].isin(_WORDS).to_numpy()
+    rows = table.notna().any(axis=1) | has_words
+    empty = table.columns[table.isna().all()]
+    spare = [label for label in empty if re.match(UNNAMED, str(label))]
+    if spare or not rows.all():  # A copy would double the memory.
+        table, typed = table[rows].drop(columns=spare), typed[rows].drop(columns=spare)
     table = table.infer_objects()
-    try:
-        _check_layout(table, name, options)
-    except ValueError as error:
-        raise ValueError(f"{error} {table.attrs.get('sheets', '')}".strip()) from None
+    if fault := layout_fault(table, options):
+        raise ValueError(f"{name} {fault} {table.attrs.get('sheets', '')}".strip())
     for label, column in list(table.items()):
-        if has_fractions(column):
-            continue
-        if _is_text(column) or column.isna().all() or not _is_chosen(label, options):
-            cells = typed[label].fillna("").astype(str).str.strip()
-            table[label] = _restored(column, cells, options)
-    chosen = any(index.names) or "index_col" in options
-    index = index[rows] if chosen else range(len(table))
+        if _setting(label, options.get("dtype")) == "category":
+            table[label] = column.astype("category")  # Its name may have had spaces.
+        elif not has_fractions(column):
+            table[label] = _restored(column, typed[label], options)
+    index = index[rows] if "index_col" in options else range(len(table))
     return Reading(table.set_axis(index), typed.set_axis(index), options)
 
 
@@ -58,18 +58,26 @@ def has_fractions(column: pd.Series) -> bool:
     return column.dtype.kind == "f" and bool((column > np.floor(column)).any())
 
 
-def _is_text(column: pd.Series) -> bool:
-    return column.dtype == object or isinstance(column.dtype, pd.StringDtype)
+def _by_name(option: Any, names: pd.Index) -> Any:
+    """pandas knows a column by its untrimmed name, or by its position."""
+    if not isinstance(option, dict):
+        return option
+    places = {j: name for j, name in enumerate(names) if j not in names}
+    return option | {places.get(k, _trimmed(k)): value for k, value in option.items()}
 
 
-def _is_unnamed(name: Any) -> bool:
-    return str(name).startswith("Unnamed: ") or name == ""
+def _setting(name: Any, option: Any) -> Any:
+    return option.get(name) if isinstance(option, dict) else option
 
 
 def _is_chosen(name: Any, options: dict[str, Any]) -> bool:
     """Whether the options settle this column's type."""
-    given = [options.get(key) or {} for key in ("dtype", "converters")]
-    return any(not isinstance(types, dict) or name in types for types in given)
+    return any(_setting(name, options.get(key)) for key in ("dtype", "converters"))
+
+
+def _gaps(name: Any, options: dict[str, Any]) -> set[Any]:
+    gaps = _setting(name, options.get("na_values"))
+    return set(gaps) if is_list_like(gaps) else {gaps}
 
 
 def _trimmed(value: Any) -> Any:
@@ -77,95 +85,44 @@ def _trimmed(value: Any) -> Any:
     return normalize("NFC", value).strip() if isinstance(value, str) else value
 
 
-def _restored(
-    column: pd.Series, typed: pd.Series, options: dict[str, Any]
-) -> pd.Series:
-    if column.dtype.kind in "if" and typed.str.fullmatch(CODE).any():
-        column = typed.where(column.notna())
-    elif column.dtype.kind == "f" and not column.hasnans:
-        whole = typed.str.fullmatch(r"-?\d{1,15}").all()  # An empty row made floats.
-        return column.astype("int64") if whole else column
+def _restored(column: pd.Series, typed: pd.Series, options: dict[str, Any]) -> Any:
+    name, typed = column.name, typed.fillna("").astype(str).str.strip()
+    if column.dtype.kind in "if" and not _is_chosen(name, options):
+        if typed.str.fullmatch(CODE).any():
+            column = typed.where(column.notna())
+        elif column.dtype == float and not column.hasnans:  # An empty row makes floats.
+            whole = typed.str.fullmatch(r"-?\d{1,18}").all()
+            return typed.astype("int64") if whole else column
+    words = [] if "keep_default_na" in options else _WORDS - _gaps(name, options)
+    lost = typed.isin(words) & column.isna()
     is_words = infer_dtype(column) == "string" or column.isna().all()
-    if is_words and "keep_default_na" not in options:
-        # Among words, these are words: Namibia, or no garage.
-        named = re.findall(r"\w+", str(options.get("na_values", "")))
-        if (lost := typed.isin({"NA", "None"}.difference(named))).any():
-            return typed.where(lost, column)
-    return column
-
-
-def _check_layout(table: pd.DataFrame, name: str, options: dict[str, Any]) -> None:
-    if table.empty:
-        raise ValueError(f"{name} has no rows below its header. {LAYOUT_OPTIONS}")
-    if table.shape[1] == 1 and "sep" not in options:
-        cells = table.iloc[:, 0].astype(str)
-        if cells.str.contains("[,;|\t]").mean() > 0.5:
-            raise ValueError(f"{name} was read as one column. {LAYOUT_OPTIONS}")
-    unnamed = sum(map(_is_unnamed, table))
-    if not {"header", "names"} & set(options):
-        if unnamed > table.shape[1] / 2 or (unnamed and _is_unnamed(table.columns[-1])):
-            raise ValueError(f"Some columns of {name} have no name. {LAYOUT_OPTIONS}")
-        if pd.to_numeric(table.columns, errors="coerce").notna().all():
-            raise ValueError(
-                f"The first line of {name} holds only numbers. If they are the "
-                "columns' names, say header=0. If there are no names, say header=None."
-            )
-    if not table.columns.is_unique:
-        twice = table.columns[table.columns.duplicated()][0]
-        raise ValueError(f"{name} has two columns named {twice!r}. Rename one.")
-    if not {"nrows", "skipfooter"} & set(options):
-        for label, column in table.select_dtypes(exclude="bool").items():
-            if kind_of(column) == "number" and (row := _total(column, options)):
-                raise ValueError(
-                    f"Row {row} of {name} is the total of the rows above, in column "
-                    f"{label!r}. Stop before it with nrows={row}."
-                )
-
-
-def _total(column: pd.Series, options: dict[str, Any]) -> Any:
-    """The row, among the last few, that adds up the five or more numbers above it."""
-    read, _ = parse_amounts(column, *_marks(options))
-    values = pd.Series(read, column.index).fillna(0)
-    sums = np.isclose(2 * values, values.cumsum(), 1e-4, 0) & (values.nunique() > 3)
-    sums &= (values.gt(0).cumsum() > 5) & (values > values.shift().cummax())
-    return sums.iloc[-5:].idxmax() if sums.iloc[-5:].any() else None
-
-
-def _marks(options: dict[str, Any]) -> tuple[str, str]:
-    return options.get("decimal", "."), options.get("thousands") or ""
+    return typed.where(lost, column) if is_words and lost.any() else column
 
 
 def convert_text(table: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
     """With text that spells numbers or dates as those, and notes in `attrs`."""
     table = table.copy(deep=False)
     notes, read_as = table.attrs.get("notes", []), table.attrs.get("read_as", {})
-    given = {f"{k}={options[k]}" for k in ("dayfirst", "yearfirst") if k in options}
-    orders = [k for k in reversed(ORDERS) if ORDERS[k] in given][:1]
-    for j, (name, column) in enumerate(list(table.items())):
-        if not _is_text(column) or _is_chosen(name, options):
+    orders = chosen_orders(options)
+    for j, (name, cells) in enumerate(list(table.items())):
+        if cells.dtype.kind not in "OU" or _is_chosen(name, options):
             continue
-        kind, spelt = kind_of(column), infer_dtype(column)
-        if kind == "date" and spelt not in ("datetime", "date"):
-            known = read_as.get(str(name), {}).get("orders", list(ORDERS))
-            read, fitting = parse_dates(column, orders or known)
-            read_as[str(name)] = {"orders": fitting}
-        elif kind == "number" and spelt != "boolean":
-            bare, sides = split_bounds(column)
-            values, unit = numbers(bare, *_marks(options))
-            read = pd.Series(values, column.index)
-            if sides is not None:
-                signs = np.array(["", ">", "<"], object)[sides]
-                digits = read.map("{:.15g}".format).astype(object)
-                read = (signs + digits).where(read.notna())
-            if unit:
-                read_as[str(name)] = {"unit": unit}
-                notes.append(f"'{name}' was read as numbers, in the unit '{unit}'.")
-        else:
+        kind, as_read = kind_of(cells), infer_dtype(cells)
+        if kind not in ("number", "date") or as_read in _NOT_TEXT:
             continue
-        if len(gaps := column[read.isna()].dropna()):
-            notes.append(
-                f"'{name}' has {len(gaps):,} gaps, marked as '{gaps.iloc[0]}'."
-            )
+        known = orders or read_as.get(str(name), {}).get("orders", list(ORDERS))
+        bare, sides = split_bounds(cells) if kind == "number" else (cells, None)
+        read, column = Column(name, kind, orders=known).convert(bare, marks_of(options))
+        if kind == "date":
+            read_as[str(name)] = {"orders": column.orders}
+        if column.unit:
+            read_as[str(name)] = {"unit": column.unit}
+            notes.append(f"'{name}' was read as numbers, in the unit '{column.unit}'.")
+        if len(gaps := cells[read.isna()].dropna()):
+            notes.append(f"'{name}' has {len(gaps):,} gaps, such as '{gaps.iloc[0]}'.")
+        if sides is not None:
+            signs = cells.astype(str).str.extract(BOUND)[0].fillna("")
+            read = (signs + read.map("{:.15g}".format)).mask(read.isna())
         table.isetitem(j, read)
     table.attrs |= {k: v for k, v in {"notes": notes, "read_as": read_as}.items() if v}
     return table
