@@ -53,6 +53,9 @@ def remedies(file):
         (["(1.9)", "1.9-", "−2", "3"], [-1.9, -1.9, -2, 3], None),
         (["1\u00a0200", "1'300'000", "5"], [1200, 1300000, 5], None),
         (["CHF 1'200", "CHF 30"], [1200, 30], "CHF"),
+        (["CHF 12.-", "CHF 1'200.–", "CHF -3.--"], [12, 1200, -3], "CHF"),
+        (["12,- €", "1.200,- €"], [12, 1200], "€"),
+        (["12,-", "3,50-"], [12, -3.5], None),
         (["#DIV/0!", "1", "#REF!", "2"], [NAN, 1, NAN, 2], None),
         (["-", "?", ".", "1", "NA", "2"], [NAN, NAN, NAN, 1, NAN, 2], None),
     ],
@@ -76,6 +79,7 @@ def test_amounts(save, cells, values, unit):
         [*(f"{k} hours" for k in range(5, 10)), "10 or more hours"] * 2,
         ["<=3cm", ">3cm"] * 2,
         ["50-", "55-", "60-"] * 2,
+        ["1992, March"],
     ],
 )
 def test_labels_stay_as_typed(save, cells):

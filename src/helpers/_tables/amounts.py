@@ -16,8 +16,10 @@ BOUND = r"^\s*([<>≤≥]=?)\s*"
 _MONEY = r"[A-Z]{0,2}[$€£¥₩₹원]|USD|EUR|GBP|JPY|KRW|CHF|CAD|AUD|CNY|INR"
 # "9kg" and "9 L" have units, but "2A" and "2nd" are labels.
 _UNIT = r"(?!(?:st|nd|rd|th)$)(?:(?<=\s)[A-Z]|[^\W\dA-Z_]|[%‰°℃㎡㎏])[^\s\d()-]{0,7}"
+# The dash of 12.- or 12,- stands for no cents, and is no minus.
+_DIGITS = r"[.,]?\d(?:[\d.,]|['’\s]\d)*(?:[eE][-+]?\d+|(?<=[.,])[-–—−]+)?(?<!,)"
 AMOUNT = re.compile(
-    rf"[-+−(\s]*({_MONEY})?[-−(\s]*([.,]?\d(?:[\d.,]|['’\s]\d)*(?:[eE][-+]?\d+)?)"
+    rf"[-+−(\s]*({_MONEY})?[-−(\s]*({_DIGITS})"
     rf"\)?\s*(?P<unit>{_MONEY}|{_UNIT}[23]?)?\s*[-−)]?"
 )
 
@@ -33,6 +35,7 @@ def amount(text: str, marks: str = ".") -> tuple[float, str]:
     if not found or text.count("(") != text.count(")"):
         return {"true": 1, "false": 0}.get(text.strip().lower(), np.nan), ""
     before, digits, after = found.groups("")
+    digits = digits.rstrip("-–—−")
     is_price = re.fullmatch(_MONEY, before + after)  # No price has three decimals.
     between = rf"['’\s{'.,'.replace(decimal, '') if is_price else marks[1:]}]"
     if re.match(rf"[1-9]\d{{0,2}}({between}\d{{3}})+($|[{decimal}])", digits):
@@ -70,7 +73,7 @@ def numbers(cells: pd.Series, marks: str = ".") -> tuple[pd.Series, str]:
     if len(slips := odd[[not GAP.fullmatch(text) for text in odd]]):
         raise ValueError(
             f"Column {cells.name!r} holds numbers, but {len(slips):,} of its values "
-            f"cannot be read like the others: the first is '{slips.iloc[0]}', in row "
+            f"cannot be read like the others: the first is {slips.iloc[0]!r}, in row "
             f"{slips.index[0]}. {_remedy(slips, marks)} {if_labels(cells.name)}"
         )
     return pd.Series(values, cells.index, name=cells.name), unit
