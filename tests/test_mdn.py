@@ -151,3 +151,10 @@ def test_training_stops_soon_when_there_is_nothing_to_learn():
     model = MDNRegressor(n_steps=5000, random_state=0)
     model.fit(rng.normal(size=(1500, 3)), rng.normal(size=1500))
     assert model.learning_curve_.index[-1] < 1250
+
+
+def test_one_network_waits_half_its_steps_for_a_gain():
+    rng = np.random.default_rng(0)
+    model = MDNRegressor(n_members=1, n_steps=1000, random_state=0)
+    model.fit(rng.normal(size=(1500, 3)), rng.normal(size=1500))
+    assert 500 <= model.learning_curve_.index[-1] < 1000

@@ -73,7 +73,7 @@ class MDNRegressor(MatrixRegressor):
         Each member holds out some rows, which other members train on, and keeps its
         last weights that scored about their best on them. Training ends once they have
         gained under 0.005 nats in the last quarter of the steps taken, and in at least
-        100 steps and a tenth of ``n_steps``.
+        100 steps and ``n_steps / (2 * n_members)``.
     validation_fraction : float
         The share of rows that each member holds out: at most 4,096 rows, and up to
         twice the share where it would be fewer than 12.

@@ -22,7 +22,7 @@ _OVERLAP = 3
 _N_CHECKS = 40
 _AVERAGE_EVERY = 4
 # Shares of the steps: the span of the weights' average, and the least wait for a gain.
-_AVERAGE_SPAN, _PATIENCE = 0.02, 0.1
+_AVERAGE_SPAN, _PATIENCE = 0.02, 0.5
 _LEAST_GAIN, _LEAST_WAIT = 0.005, 100  # nats, and steps
 # A share of what training has gained, within which a later checkpoint is preferred.
 _MARGIN = 0.035
@@ -112,7 +112,9 @@ class Training:
         batches = _batches(
             self.rows, self.row_weights, self.settings.batch_size, self.rng
         )
-        steps, least_wait = range(1, n_steps + 1), max(_PATIENCE * n_steps, _LEAST_WAIT)
+        # The mean loss of few members is noisy, so they wait longer.
+        least_wait = max(_PATIENCE / self.settings.n_members * n_steps, _LEAST_WAIT)
+        steps = range(1, n_steps + 1)
         for step in progress_bar(steps, n_steps, "Training", self.settings.progress):
             rows, rate = next(batches), peak_rate * rate_factor(step, n_steps)
             members.step(*self._take(rows), rate)
