@@ -84,20 +84,20 @@ class Trees:
         """Each row's leaf in each tree, shape (n, trees), numbered over all trees."""
         (n, width), n_trees = x.shape, len(self.n_splits)
         roots, has_gaps = self.n_splits.cumsum() - self.n_splits, np.isnan(x).any()
-        # Every row descends every tree at once, and drops out when it reaches a leaf.
+        # Every row descends every tree at once, and waits at its last split.
         found = np.zeros(n_trees * n, int)
         moving = np.flatnonzero(np.repeat(self.n_splits, n))
         root, row = roots[moving // n], moving % n * width
-        at = root
+        at = root.copy()
         while len(moving):
             value = x.take(row + self.features.take(at))
             right = ~(value <= self.thresholds.take(at))
             if has_gaps:
                 right &= ~(np.isnan(value) & self.missing_go_left.take(at))
             child = self.children.take(2 * at + right)
-            at, arrived = root + child, child < 0
-            if arrived.any():
-                found[moving[arrived]] = ~child[arrived]
-                going = np.flatnonzero(~arrived)
+            np.add(root, child, out=at, where=(goes_on := child >= 0))
+            # Dropping the rows that wait costs a copy, so a quarter go together.
+            if np.count_nonzero(goes_on) <= 0.75 * len(moving):
+                found[moving], going = ~child, np.flatnonzero(goes_on)
                 moving, root, row, at = (a.take(going) for a in (moving, root, row, at))
         return found.reshape(n_trees, n).T + roots + np.arange(n_trees)
