@@ -72,8 +72,8 @@ class Column:
             raise ValueError(f"Column {cells.name!r} holds lists. Drop it.")
         if zone := getattr(cells.dtype, "tz", None):
             column.unit = getattr(zone, "key", None) or getattr(zone, "zone", "")
-        if column.kind != "text":
-            return column.convert(cells)[1]
+        if column.kind != "text":  # Only strings can show a unit or a date's order.
+            return column.convert(cells)[1] if cells.dtype.kind in "OU" else column
         if (n_levels := cells.nunique()) > MAX_LEVELS:
             raise ValueError(
                 f"Column {cells.name!r} has {n_levels:,} different values, and the "
