@@ -47,6 +47,53 @@ def shops(seed, n):
     return X, rng.poisson(np.exp(2 + effects[shop] + effects[town] / 4)) * 1.0
 
 
+def sales(seed, n):
+    """A rise, a season and a walk. New rows go on past the last date and price."""
+    walk = np.random.default_rng(9).normal(0, 0.3, 1500).cumsum()
+    rng = np.random.default_rng(seed)
+    day = np.sort(rng.integers(0, 1500, n) if seed else rng.integers(200, 1100, n))
+    X = pd.DataFrame({"price": rng.uniform(-1, 1, n) * (1 + 2 * seed)})
+    X["town"] = rng.choice(["Leeds", "Lyon"], n)
+    X["sold"] = pd.to_datetime(19_000 + day, unit="D")
+    y = 0.03 * day + walk[day] + 3 * np.sin(day / 58.1) - 4 * X["price"].to_numpy()
+    return X, y + rng.normal(0, 0.5, n)
+
+
+def sales_and_costs(seed, n):
+    X, y = sales(seed, n)
+    return X, np.c_[y, np.exp(y / 10 + np.random.default_rng(seed).normal(0, 0.1, n))]
+
+
+def odd_sales(seed, n):
+    """With a code for a gap, a skewed column, and labels that only one row has."""
+    X, y = sales(seed, n)
+    X["rain"] = np.where(np.arange(n) % 6, np.arange(n) % 17, -999)
+    X["size"] = np.exp(y / 4)
+    X["town"] = [f"town {k % 30 if k % 4 else k}" for k in range(n)]
+    return X, y
+
+
+def doses(seed, n):
+    """A line. New rows go on past both of its ends."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (n, 2)) * (1 + 2 * seed)
+    return X, 2 * X[:, 0] + rng.normal(0, 0.2, n)
+
+
+def staff(seed, n):
+    """People and their salaries. A fifth have a job title of their own."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"age": rng.integers(20, 66, n)})
+    table["years"] = rng.integers(0, table["age"] - 18)
+    table["rating"] = rng.normal(3, 1, n).round(2)
+    table["team"] = rng.choice(["Sales", "Legal", "Design", "Stores"], n)
+    table["site"] = rng.choice(["Leeds", "Lyon", "Busan"], n)
+    table["title"] = rng.choice(["Clerk", "Analyst", "Manager"], n)
+    table.loc[::5, "title"] = [f"Head of {k}" for k in rng.choice(10**6, n // 5, False)]
+    pay = 300 * table["age"] + 900 * table["years"] + 8000 * (table["team"] == "Legal")
+    return table.assign(salary=(20_000 + pay + rng.normal(0, 4000, n)).round())
+
+
 def cases():
     """By name: an unfitted model, what makes its rows, and how many it is fitted on."""
     network = {"hidden_layer_sizes": (6,), "n_steps": 150, "n_components": 2}
@@ -84,6 +131,23 @@ def cases_with_a_support():
     }
 
 
+def cases_beyond_the_range():
+    """Like `cases`, with a Gaussian process, and with new rows that lie further out."""
+    process = helpers.GaussianProcessDensityRegressor(n_inducing=20)
+    members = cases()["blend"][0].estimators | {"process": process}
+    del members["xgboost"]
+    blend = helpers.MixtureBlend(members)
+    return {
+        "process": (process, doses, 60),
+        "drift": (blend, sales, 300),
+        "drift-network": (members["network"], sales, 300),
+        "drift-two-targets": (blend, sales_and_costs, 200),
+        "few-rows": (blend, doses, 9),
+        "few-rows-with-drift": (members["network"], sales, 28),
+        "lone-labels": (members["network"], odd_sales, 150),
+    }
+
+
 def answers(model, X, y):
     model = getattr(model, "best_estimator_", model)
     d = model.predict_distribution(X)
@@ -91,8 +155,12 @@ def answers(model, X, y):
 
 
 def write(folder):
+    """A file that is already there is left as it is."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name, (model, table, n) in (cases() | cases_with_a_support()).items():
+    every_case = cases() | cases_with_a_support() | cases_beyond_the_range()
+    for name, (model, table, n) in every_case.items():
+        if (folder / f"{name}.joblib").exists():
+            continue
         if "random_state" in model.get_params():
             model.set_params(random_state=0)
         model.fit(*table(0, n))
@@ -105,7 +173,7 @@ def write(folder):
             rows = X.tolist()
         kept = {"model": model, "X": rows, "y": y.tolist(), **answers(model, X, y)}
         joblib.dump(kept, folder / f"{name}.joblib", compress=("xz", 6))
-        if name in ("blend", "angles"):
+        if name in ("blend", "angles", "drift", "few-rows"):
             helpers.save(model, folder / f"{name}.npz")
 
 
