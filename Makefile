@@ -103,6 +103,7 @@ benchmark: $(READY) _build/benchmark-env/.ready
 	[ -z "$$GIVEN_SMALL" ] || $(BIN)/python -m benchmarks.small_tables "$$GIVEN_SMALL"
 	$(BIN)/python -m benchmarks.truths
 	$(BIN)/python -m benchmarks.supports
+	$(BIN)/python -m benchmarks.handing_over
 	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.verdicts _build/benchmarks/verdicts.csv
 	$(BIN)/python -m benchmarks.ablation "$$GIVEN_DATA" _build/benchmarks/ablation.csv

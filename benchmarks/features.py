@@ -38,7 +38,7 @@ def with_calendar(X: pd.DataFrame) -> pd.DataFrame:
     for name in X.select_dtypes(["datetime", "datetimetz"]):
         when = X[name].dt
         parts = {
-            k: getattr(when, k) for k in ("hour", "dayofweek", "dayofyear", "month")
+            k: getattr(when, k) for k in ("hour", "day_of_week", "day_of_year", "month")
         }
         X = X.assign(**parts, **{name: X[name].astype("int64")})
     return X

@@ -104,7 +104,7 @@ assert 0.7 < r2_forward < 0.9, CHANGED
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Temperature against date for one year. The grey readings form an arch, cold in January, hot in July and cold again in December. A green staircase runs through the middle of the arch."}}
 month_starts = pd.date_range("2013-01-01", periods=12, freq="MS")
 months = {
-    "ticks": month_starts.dayofyear[::2],
+    "ticks": month_starts.day_of_year[::2],
     "labels": month_starts.strftime("%b")[::2],
 }
 days = pd.DataFrame({"day": np.arange(1, 366)})

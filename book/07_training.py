@@ -529,7 +529,7 @@ assert by_days.index[-1] < by_rows.index[-1] == 6000, CHANGED
 # %% tags=["hide-input"] mystnb={"image": {"alt": "On the left, two held-out losses against the training step. With rows held out the loss falls to the very end. With days held out it stays higher, and never improves on an early point, marked by a ring. On the right is the first network's density, with temperature across and date up: a horseshoe broken into thin, level streaks."}}
 month_starts = pd.date_range("2013-01-01", periods=12, freq="MS")
 months = {
-    "ticks": month_starts.dayofyear[::2],
+    "ticks": month_starts.day_of_year[::2],
     "labels": month_starts.strftime("%b")[::2],
 }
 degrees = pd.DataFrame({"temperature": np.linspace(-8, 35, 200)})

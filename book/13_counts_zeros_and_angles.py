@@ -842,7 +842,7 @@ month_starts = pd.date_range("2013-01-01", periods=12, freq="MS")
 fig, axes = plt.subplots(1, 2, figsize=(7, 3.9), subplot_kw={"projection": "polar"})
 for row, ax in enumerate(axes):
     plots.plot_mixture(dates["circle"][row], ax=ax)
-    angles = 2 * np.pi * (month_starts.dayofyear - 1) / 365
+    angles = 2 * np.pi * (month_starts.day_of_year - 1) / 365
     ax.set_xticks(angles, month_starts.strftime("%b"))
     ax.set(title=["At −5 °C", "At 15 °C"][row], xlabel="", ylabel="")
 fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)

@@ -346,7 +346,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 recent = X["recent average"].to_numpy()
 lags = X[["last week", "week before"]].div(recent, axis=0)
-inputs = np.column_stack([X.index.dayofweek, X.index.dayofyear, lags, recent])
+inputs = np.column_stack([X.index.day_of_week, X.index.day_of_year, lags, recent])
 trees = HistGradientBoostingRegressor(loss="quantile", quantile=0.8, random_state=seed)
 direct = []
 for train, test in in_order[2:]:  # the three scored years
@@ -396,13 +396,13 @@ assert 0.76 < coverage(d, actual) < 0.87, CHANGED
 assert missed["above"].mean() > 1.5 * missed["below"].mean(), CHANGED
 assert coverage(d[in_2015], actual[in_2015]) < 0.78, CHANGED
 assert 0.85 < coverage(d[~in_2015], actual[~in_2015]) < 0.94, CHANGED
-summers = demand[(dates.dayofweek < 5) & dates.month.isin([7, 8, 9])]
+summers = demand[(dates.day_of_week < 5) & dates.month.isin([7, 8, 9])]
 summers = summers.groupby(summers.index.year).median()
 assert summers[2015] > 1.05 * summers.loc[:2014].max(), CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels share three years of dates. Above, weekday demand is near 200 until early 2015, and then rises to about 220. Below, bars show the share of days in each four weeks that fell above or below the 90% interval. The bars for days above it are much the tallest in 2015."}}
 fig, (top, bottom) = plt.subplots(2, figsize=(7, 4.4), sharex=True)
-weekdays = days.dayofweek < 5
+weekdays = days.day_of_week < 5
 plots.plot_data(days[weekdays], actual[weekdays], ax=top, s=5)
 top.set(xlabel="", ylabel="weekday demand", ylim=(150, 250))
 shares = 100 * missed.resample("28D").mean()

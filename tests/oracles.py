@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import logsumexp
 
-from helpers import Mixture, Support
+from helpers import Mixture, MixtureBlend, Support
 from helpers._distributions.transform import Transform
 
 COVARIANCES = ["isotropic", "diagonal", "full"]
@@ -109,3 +109,9 @@ def linear_table(seed, n=300):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n, 3))
     return X, 2 * X[:, 0] - X[:, 1] + rng.normal(0, 0.3, n)
+
+
+def every_model(X, y, weights=None, **given):
+    """The default blend, and its members, which are the others at their defaults."""
+    blend = MixtureBlend(random_state=0).fit(X, y, weights, **given)
+    return blend.estimators_ | {"Blend": blend}

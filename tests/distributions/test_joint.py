@@ -1,7 +1,10 @@
 """Several targets, each with its own support: against SciPy, and rejection sampling."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 from scipy import stats
 
 from helpers import Mixture, Support, mdn_loss
@@ -90,7 +93,7 @@ def test_the_probability_of_a_box_matches_scipy():
         )
         assert d.pdf([y]) == pytest.approx(mass, rel=0.02)
     grid = np.stack(np.meshgrid(*[np.arange(10)] * 3), -1).reshape(-1, 3)
-    assert d.pdf_grid(grid).sum() == pytest.approx(1, abs=1e-6)
+    assert d.pdf_grid(grid).sum() == pytest.approx(1, abs=1e-3)  # Each box is sampled.
     assert d.pdf([[0.5, 1, 1]]) == 0
 
 
@@ -247,3 +250,34 @@ def test_rows_drawn_together_keep_their_marginals_and_get_the_correlation():
 def test_an_impossible_correlation_is_refused(correlation, message):
     with pytest.raises(ValueError, match=message):
         Mixture([[1]] * 3, [[0]] * 3, [[1]] * 3).sample(5, correlation=correlation)
+
+
+@pytest.mark.parametrize("c, r, centre", [(4, 0.99, 0), (3, 0.9, -1), (6, 0.8, 0.5)])
+def test_positive_targets_that_nearly_coincide_match_their_draws(c, r, centre):
+    factor = np.linalg.cholesky(r + (1 - r) * np.eye(c))
+    draws = centre + np.random.default_rng(0).normal(size=(400_000, c)) @ factor.T
+    draws = draws[(draws > 0).all(axis=1)]
+    d = Mixture([[1]], np.full((1, 1, c), centre), [[factor]], support="positive")
+    assert_allclose(d.mean()[0], draws.mean(axis=0), rtol=0.02)
+    for level in (0.05, 0.2, 0.5, 0.9):
+        quantile = np.quantile(draws[:, -1], level)
+        assert_allclose(d.marginal(c - 1).cdf(quantile), level, atol=0.015)
+
+
+def test_conditioning_needs_little_more_memory_than_its_result():
+    n, factor = 20_000, np.linalg.cholesky([[1, 0.6], [0.6, 1]])
+    means = np.random.default_rng(0).normal(size=(n, 5, 2))
+    scales = np.broadcast_to(factor, (n, 5, 2, 2))
+    d = Mixture(np.full((n, 5), 0.2), means, scales, support="nonnegative")
+    tracemalloc.start()
+    found = d.condition({0: 0})
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2.5 * 3 * found.weights.nbytes
+    assert_allclose(found[-3:].mean(), d[-3:].condition({0: 0}).mean())
+
+
+def test_angles_far_apart_get_the_correlation_that_is_asked_for():
+    d = Mixture([[1]] * 2, [[0], [180]], [[10]] * 2, support=Support(period=360))
+    errors = (d.sample(5000, 0, correlation=0.95) - [0, 180] + 180) % 360
+    assert_allclose(np.corrcoef(errors.T)[0, 1], 0.95, atol=0.01)

@@ -1,7 +1,5 @@
 """With no option set, on ordinary tables whose truth is known."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,16 +10,10 @@ import helpers
 from benchmarks.truths import CASES
 from helpers import MDNRegressor, MixtureBlend, coverage, log_score
 from helpers.datasets import load_table, make_inverse_sine
-from tests.oracles import linear_table
+from tests.oracles import every_model, linear_table
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Some of these")]
 BRIEF = {"n_steps": 200, "n_members": 1, "random_state": 0}
-
-
-def every_model(X, y, weights=None):
-    """The default blend, and its members, which are the others at their defaults."""
-    blend = MixtureBlend(random_state=0).fit(X, y, weights)
-    return blend.estimators_ | {"Blend": blend}
 
 
 def fitted_on(name, seed=0):
@@ -44,8 +36,35 @@ def test_rare_events_add_up(kind, rate):
         assert not model.predict_distribution(X).cdf(-1e-9).any()
 
 
-def test_heavy_rows_move_the_mean():
-    X, y, _, weights = CASES["Weights of 19 on 5%"](np.random.default_rng(0))
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_few_far_zeros_keep_their_share(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1000, 1))
+    y = (100 + 5 * X[:, 0] + rng.normal(0, 2, 1000)) * (rng.random(1000) > 0.05)
+    for name, model in every_model(X, y).items():
+        d = model.predict_distribution(X)
+        assert_allclose(d.cdf(0).mean(), np.mean(y == 0), atol=0.012, err_msg=name)
+        assert_allclose(d.mean().mean(), y.mean(), atol=1.2, err_msg=name)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("kind", ["amounts", "counts"])
+def test_a_frequency_table_is_as_its_rows(kind, seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({k: rng.choice(list("abc"), 3000) for k in ("car", "town")})
+    table["y"] = rng.poisson(0.06 + 0.12 * (table["car"] == "a"))
+    if kind == "amounts":
+        table["y"] = (table["y"] > 0) * rng.lognormal(6, 1, 3000).round()
+    counted = table.value_counts().reset_index()
+    X = ["car", "town"]
+    for name, model in every_model(counted[X], counted["y"], counted["count"]).items():
+        mean = model.predict(table[X]).mean()
+        assert_allclose(mean, table["y"].mean(), rtol=0.1, err_msg=name)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_heavy_rows_move_the_mean(seed):
+    X, y, _, weights = CASES["Weights of 19 on 5%"](np.random.default_rng(seed))
     X, y = X[: len(weights)], y[: len(weights)]
     for name, model in every_model(X, y, weights).items():
         assert abs(np.average(model.predict(X) - y, weights=weights)) < 0.3, name
@@ -155,7 +174,7 @@ def test_copies_are_held_out_together():
 
 def test_forecasts_that_share_their_targets():
     rng, days = np.random.default_rng(0), pd.date_range("2022-01-01", periods=614)
-    sales = 50 + 5 * (days.dayofweek > 4) + rng.normal(size=614)
+    sales = 50 + 5 * (days.day_of_week > 4) + rng.normal(size=614)
     origin, horizon = np.divmod(np.arange(600 * 14), 14)
     day = origin + horizon
     X = pd.DataFrame({"date": days[day], "horizon": horizon, "last": sales[origin - 1]})
@@ -233,15 +252,6 @@ def test_a_sentinel_in_the_target_is_named():
     y[::5] = -200
     with pytest.warns(UserWarning, match="y is -200 in 60 rows.*drop those rows"):
         MDNRegressor(n_steps=1).fit(X, y)
-
-
-def test_indexes_in_different_orders():
-    X, y = linear_table(0)
-    X, y = pd.DataFrame(X), pd.Series(y)
-    with pytest.warns(UserWarning, match=r"y.loc\[X.index\]"):
-        MDNRegressor(n_steps=1).fit(X.sort_values(0), y)
-    with warnings.catch_warnings(action="error"):
-        MDNRegressor(n_steps=1).fit(X[100:], y[100:].reset_index(drop=True))
 
 
 def test_too_few_rows_are_refused():

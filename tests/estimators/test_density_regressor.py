@@ -39,6 +39,7 @@ BRIEF = [
     GaussianProcessDensityRegressor(n_inducing=30),
 ]
 BRIEF.append(MixtureBlend(BRIEF[:2]))
+BRIEF = [clone(model).set_params(random_state=0) for model in BRIEF]
 
 
 @pytest.fixture(params=MODELS)
@@ -99,7 +100,7 @@ def test_a_few_heavy_rows_count_as_if_repeated(model):
 @pytest.mark.slow
 def test_dates_carry_their_calendar_into_the_future(model):
     when = pd.date_range("2021-01-01", periods=1200, freq="23h")
-    truth = 3 * np.sin(when.dayofyear / 58.1) + 4 * (when.dayofweek > 4)
+    truth = 3 * np.sin(when.day_of_year / 58.1) + 4 * (when.day_of_week > 4)
     truth = np.array(truth + 2 * np.cos(when.hour / 3.82))
     y, X = truth + np.random.default_rng(0).normal(size=1200), when.to_frame(name="at")
     errors = model.fit(X[:1050], y[:1050]).predict(X[1050:]) - truth[1050:]

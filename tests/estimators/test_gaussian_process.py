@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+from sklearn.utils.estimator_checks import check_sample_weights_shape
 
 from helpers import GaussianProcessDensityRegressor, coverage, log_score
 from helpers._estimators.gaussian_process.posterior import Regression
@@ -80,9 +81,28 @@ def test_it_finds_the_features_that_matter_and_the_true_density():
     assert 0.86 < coverage(d, y[300:]) < 0.94
 
 
-def test_its_size_does_not_grow_with_the_rows_and_no_point_is_a_row():
+@pytest.mark.parametrize("keep_rows", [True, False])
+def test_its_size_does_not_grow_and_its_points_are_rows_only_if_kept(keep_rows):
     X = np.random.default_rng(0).normal(size=(6000, 3))
-    model = GaussianProcessDensityRegressor(n_inducing=50, random_state=0)
+    model = GaussianProcessDensityRegressor(
+        n_inducing=50, keep_rows=keep_rows, random_state=0
+    )
     points = model.fit(X, np.sin(X[:, 0]) + X[:, 1]).posterior_.points
     assert points.shape == (50, 3) and model.score(X, np.sin(X[:, 0]) + X[:, 1]) > 0.99
-    assert np.abs(points[:, None] - model.inputs_.apply(X)).sum(axis=2).min() > 1e-3
+    distances = np.abs(points[:, None] - model.inputs_.apply(X)).sum(axis=2).min(axis=1)
+    assert ((distances < 1e-3) == keep_rows).all()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_repeated_doses_with_almost_no_noise(seed):
+    dose = np.arange(60.0)[:, None] % 5
+    y = 3 * np.sin(dose[:, 0]) + np.random.default_rng(seed).normal(0, 0.01, 60)
+    model = GaussianProcessDensityRegressor(random_state=seed).fit(dose, y)
+    assert_allclose(model.predict(dose[:5]), 3 * np.sin(dose[:5, 0]), atol=0.02)
+
+
+@pytest.mark.slow
+def test_scikit_learns_grid_of_repeats_is_fitted_on_every_seed():
+    for seed in range(100):
+        model = GaussianProcessDensityRegressor(n_inducing=30, random_state=seed)
+        check_sample_weights_shape(type(model).__name__, model)

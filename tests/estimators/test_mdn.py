@@ -164,3 +164,12 @@ def test_one_network_waits_half_its_steps_for_a_gain():
     model = MDNRegressor(n_members=1, n_steps=1000, random_state=0)
     model.fit(rng.normal(size=(1500, 3)), rng.normal(size=1500))
     assert 500 <= model.learning_curve_.index[-1] < 1000
+
+
+def test_one_members_curve_on_full_batches_ends_at_its_log_score():
+    X, y = make_inverse_sine(1000, 0)
+    model = MDNRegressor(
+        n_members=1, n_steps=300, batch_size=1000, early_stopping=False, random_state=0
+    )
+    score = log_score(model.fit(X, y).predict_distribution(X), y)
+    assert_allclose(model.learning_curve_["training"].iloc[-1], score, atol=0.015)

@@ -44,7 +44,7 @@ def test_concrete_has_no_negative_ingredient_and_keeps_its_zeros(tmp_path):
         assert found == pytest.approx(zeros, abs=0.15), name
         assert not found[zeros == 0].any(), name
         assert draws.mean(axis=(0, 1)) == pytest.approx(mixes.mean(), rel=0.12), name
-    helpers.save(models["Blend"], tmp_path / "model.npz")
+    helpers.save(models["Blend"], tmp_path / "model.npz", with_rows=True)
     loaded = helpers.load(tmp_path / "model.npz")
     rest = loaded.predict_distribution(X[:3]).condition({"cement": 300})
     assert rest.names == tuple(mixes.columns[1:])

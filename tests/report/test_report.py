@@ -141,7 +141,7 @@ def test_an_edited_file_stops_the_command_before_it_fits(
     monkeypatch.setattr(command, "make_report", interrupt)
     out = shutil.copytree(saved[0] / "out", tmp_path / "out")
     arguments = ["report", "a.csv", "y", "--out", str(out)]
-    with pytest.raises(SystemExit, match="130"):
+    with pytest.raises(KeyboardInterrupt):
         command.main(arguments)
     (out / name).write_bytes(edited := (out / name).read_bytes() + b"mine")
     with pytest.raises(SystemExit, match=f"{name} .* has changed"):

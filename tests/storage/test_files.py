@@ -192,13 +192,38 @@ def test_what_is_foreign_is_refused_and_the_earlier_file_stays(model, file):
     assert file.read_bytes() == before and os.listdir(file.parent) == [file.name]
 
 
-@pytest.mark.slow
-def test_a_model_holds_no_training_row(file):
-    rng = np.random.default_rng(0)
-    X = rng.permuted(np.arange(161.0)[:, None] + 1000 * np.arange(4), axis=0)
-    save(MixtureBlend(random_state=0).fit(X, X[:, 0] + rng.normal(size=161)), file)
-    with np.load(file) as arrays:
-        kept = [arrays[name] for name in arrays]
-    rows = np.vstack([a.reshape(-1, 4) for a in kept if a.shape[-1:] == (4,)])
-    assert len(rows) > 16
-    assert (rows[:, None] == X).sum(axis=2).max() < 3
+@pytest.mark.parametrize("load_with", [load, joblib.load])
+def test_a_flipped_bit_in_a_pickle_is_found_or_changes_nothing(model, file, load_with):
+    X, _ = linear_table(1, 5)
+    joblib.dump(model, file)
+    content, n_found = file.read_bytes(), 0
+    # A flip outside the arrays could make joblib.load ask for any amount of memory.
+    weights = content.index(model.layers_[0].tobytes())
+    places = range(weights, weights + 40) if load_with is joblib.load else None
+    for at in places or range(2, len(content), 23):
+        flipped = bytes([content[at] ^ 1 << at % 8])
+        file.write_bytes(content[:at] + flipped + content[at + 1 :])
+        try:
+            assert_array_equal(load_with(file).predict(X), model.predict(X))
+        except ValueError:
+            n_found += 1
+    assert n_found >= 40
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_a_files_mode_and_a_link_to_it_are_kept(model, file, tmp_path):
+    file.write_text("old")
+    file.chmod(0o600)
+    (link := tmp_path / "latest.npz").symlink_to(file)
+    save(model, link)
+    assert link.is_symlink() and file.stat().st_mode & 0o777 == 0o600
+    assert isinstance(load(file), MDNRegressor)
+
+
+def test_a_folder_that_cannot_be_written_to(model, file, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(os, "open", refuse)
+    with pytest.raises(PermissionError, match="Cannot write to .*Access is denied"):
+        save(model, file)

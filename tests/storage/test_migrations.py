@@ -72,7 +72,7 @@ def test_load_opens_it_and_saves_it_again(file, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.tree._tree", None)
     kept = helpers.load(file)
     assert_predicts_as_it_did(kept["model"], kept)
-    helpers.save(kept["model"], tmp_path / "again.npz")
+    helpers.save(kept["model"], tmp_path / "again.npz", with_rows=True)
     assert_predicts_as_it_did(helpers.load(tmp_path / "again.npz"), kept)
 
 

@@ -174,7 +174,7 @@ def write(folder):
         kept = {"model": model, "X": rows, "y": y.tolist(), **answers(model, X, y)}
         joblib.dump(kept, folder / f"{name}.joblib", compress=("xz", 6))
         if name in ("blend", "angles", "drift", "few-rows"):
-            helpers.save(model, folder / f"{name}.npz")
+            helpers.save(model, folder / f"{name}.npz", with_rows=True)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def test_subtotals_are_left_out(read, sales, how, word, above):
 def test_rows_that_only_look_like_totals_or_units_stay(read, sales):
     sales.loc[[1, 7], "city"] = ["Total", "Total Recall"]
     assert_frame_equal(read(sales), sales)
-    assert "notes" not in read(sales).attrs
+    assert read(sales).attrs["notes"] == []
     with pytest.raises(ValueError, match="'absent', in row 0"):
         read("name,score\nBob,absent\n" + "Ann,5\nEve,7\n" * 5)
     assert len(read("name,town,score\nAnn,Seoul,5\nEve,Old Town,7\n,Old Town,\n")) == 3
@@ -146,8 +146,7 @@ def test_a_long_file_reads_as_it_would_all_as_text(read, monkeypatch, late):
 
     whole = outcome()
     monkeypatch.setattr(text_file, "_FIRST_CELLS", 400)
-    # Among numbers of several widths, one that starts with 0 is no code.
-    assert outcome() == whole or late == "017"
+    assert outcome() == whole
     assert read(table[["code", "zip"]], dtype={"zip": str})["code"].nunique() <= 4
 
 

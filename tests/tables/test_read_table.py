@@ -83,8 +83,12 @@ WITH_A_NOTE = {
         "Size,,Place,Sale,\n" + TEXT,
     ],
     "units": [f"{HEADER}\nm²,,,,\n{BODY}", f"{HEADER}\n면적,방,곳,날짜,새것\n{BODY}"],
-    "totals": [TEXT + "1569.375,25,Total,,\n", f"{HEADER}\n,25,합계,,\n{BODY}"],
-    "below": [TEXT + "\nSource: the land registry\n", TEXT + ",9,Average,,\n"],
+    "totals": [
+        TEXT + "1569.375,25,Total,,\n",
+        f"{HEADER}\n,25,합계,,\n{BODY}",
+        TEXT + ",4.2,Average,,\n1200.25,12,Max,,\nSource: the land registry\n",
+    ],
+    "below": [TEXT + "\nSource: the land registry\n"],
     "header": [TEXT + HEADER],
     "right": [TEXT.replace("True\n", "True,,check this\n", 1)],
 }

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import helpers
 from helpers import Support
@@ -308,3 +309,12 @@ def test_a_head_made_on_the_meta_device_takes_a_state_dict():
     lazy.load_state_dict(head.state_dict())
     x = torch.randn(5, 4)
     torch.testing.assert_close(lazy(x), head(x))
+
+
+@pytest.mark.parametrize("mu", [2, -5, -20])
+def test_draws_far_beyond_a_truncated_limit_keep_their_digits(mu):
+    torch.manual_seed(0)
+    head, z = MixtureHead(1, 1, support="positive"), torch.tensor([[0.0, 0.0, mu]])
+    draws = head.to_distribution(z).sample((40_000,))
+    assert (draws == 0).float().mean() < 1e-3
+    assert_allclose(draws.mean(), stats.truncnorm.mean(-mu, np.inf, mu), rtol=0.02)

@@ -48,12 +48,25 @@ class Gaussians(NamedTuple):
 
     @classmethod
     def join(cls, parts: Iterable["Gaussians"]) -> "Gaussians":
-        """One part's rows after another's."""
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        """One part's rows after another's. Unused components fill up the smaller."""
+        parts = list(parts)
+        m = max(part.weights.shape[1] for part in parts)
+        padded = (part._padded(m) for part in parts)
+        return cls(*map(np.concatenate, zip(*padded, strict=True)))
+
+    def _padded(self, m: int) -> "Gaussians":
+        if (own := self.weights.shape[1]) == m:
+            return self
+        repeated = self.components(np.arange(m) % own)
+        return repeated._replace(weights=repeated.weights * (np.arange(m) < own))
 
     def take(self, rows: Any) -> "Gaussians":
         """Those of some rows."""
         return Gaussians(*(array[rows] for array in self))
+
+    def components(self, chosen: Array) -> "Gaussians":
+        """Some of the components of every row."""
+        return Gaussians(*(array[:, chosen] for array in self))
 
     def columns(self, chosen: list[int]) -> "Gaussians":
         """The marginal mixtures of some targets, in that order."""
@@ -149,11 +162,15 @@ class Gaussians(NamedTuple):
                 log_phi = targets.terms(residual, log_sigma, axis=3).log_phi
         return self.log_weights()[:, None] + log_phi.sum(axis=3)
 
-    def posterior(self, targets: Intervals, n_slices: Array | None = None) -> Posterior:
+    def posterior(self, targets: Intervals, n_slices: int = 1) -> Posterior:
         """Each full component's φ of `targets`, shaped (n or 1, c), with the rows last.
 
         The moments are those of the offsets from t, for the targets that are intervals.
         """
+        return within(*self.given_exact(targets), n_slices)
+
+    def given_exact(self, targets: Intervals) -> tuple[Posterior, Array, Array]:
+        """As `posterior`, before the intervals are known; and their two bounds."""
         whitener = np.linalg.inv(self.scales)
         u = np.einsum("nmjk,nmk->jmn", whitener, self.means - targets.t[:, None])
         lower, upper = (offsets.T[:, None] for offsets in targets.offsets)
@@ -162,7 +179,7 @@ class Gaussians(NamedTuple):
         columns = whitener[..., chosen].transpose(2, 3, 1, 0)
         found = given_exact(u, columns, lower < upper)
         found.log_likelihood[...] -= self._log_sigmas().sum(axis=2).T
-        return within(found, lower, upper, n_slices)
+        return found, lower, upper
 
     def wrapped(self, starts: Array, periods: Array) -> "Gaussians":
         """With each centre moved into the turn that begins at `starts`, shaped (c,).

@@ -3,15 +3,22 @@
 import numpy as np
 from scipy.special import logsumexp
 
+from helpers._distributions.boxes import N_POINTS, as_pieces, points_within
 from helpers._distributions.gaussians import Gaussians
 from helpers._distributions.intervals import Intervals
+from helpers._distributions.normal import log_mass
 from helpers._distributions.observation import Observations
 from helpers._distributions.posterior import Posterior, within
 from helpers._distributions.univariate import Univariate
+from helpers._utils.blocks import row_blocks
 from helpers._utils.checks import Array
 
 # The most pieces that a component is cut into, for values and for truncated limits.
 PIECES_FOR_VALUES, PIECES_FOR_LIMITS = 16, 4
+# With fewer slices than this to an interval, matching moments goes wrong if an interval
+# cuts off this share of a component whose correlations reach this.
+_ENOUGH_SLICES, _LEAST_CUT, _LEAST_CORRELATION = 4, 0.002, 0.5
+_SAMPLED_PIECES = 8
 _MOST_REDRAWS = 200
 
 
@@ -71,7 +78,11 @@ def reduced(
         rest = block.columns(kept)
     total = logsumexp(log_joint, axis=1)
     with np.errstate(invalid="ignore"):
-        return rest._replace(weights=np.exp(log_joint - total[:, None])), total
+        weights = np.exp(log_joint - total[:, None])
+    rest = rest._replace(weights=weights)
+    if weights.shape != block.weights.shape:  # Most pieces are not needed.
+        rest = rest.components(weights.any(axis=0))
+    return rest, total
 
 
 def _correlated(
@@ -92,18 +103,69 @@ def _correlated(
         return log_joint, Gaussians(block.weights, means, scales)
 
     is_open = np.less(*known.offsets).any(axis=0)
+    slopes = slopes[..., is_open]
     # Every target counts, so that a row's answer does not depend on the other rows.
-    n_slices = np.full(is_open.sum(), int(most_pieces ** (1 / d) + 1e-9))
+    n_slices = int(most_pieces ** (1 / d) + 1e-9)
     found = first.posterior(known, n_slices)
+    if n_slices < _ENOUGH_SLICES:
+        found = _with_sampled_pieces(found, block, known, slopes)
     n_copies = len(found.mean[0]) // block.weights.shape[1]
     log_alpha, means, scales, slopes = (
         array.repeat(n_copies, axis=1)
-        for array in (block.log_weights(), means, scales, slopes[..., is_open])
+        for array in (block.log_weights(), means, scales, slopes)
     )
     means = means + _times(slopes, found.mean.T)
     added = slopes @ found.covariance.T @ slopes.swapaxes(2, 3)
     scales = _cholesky(scales @ scales.swapaxes(2, 3) + added)
     return log_alpha + found.log_likelihood.T, Gaussians(block.weights, means, scales)
+
+
+def _with_sampled_pieces(
+    matched: Posterior, block: Gaussians, known: Intervals, slopes: Array
+) -> Posterior:
+    """With new pieces in the place of the `matched` ones, where those go wrong.
+
+    `slopes`, shaped (n, m, rest, open), says how the other targets follow those that
+    lie in intervals.
+    """
+    first = block.columns(list(range(known.t.shape[1])))
+    prior, lower, upper = first.given_exact(known)
+    is_exact = (lower == upper).T[:, 0]
+    lower = np.where(is_exact, -np.inf, lower.T[:, 0])
+    upper = np.where(is_exact, np.inf, upper.T[:, 0])
+    mean = prior.mean.T
+    covariance = prior.covariance.T + np.eye(len(prior.mean)) * is_exact[:, None, None]
+    sigma = np.sqrt(np.diagonal(covariance, 0, 2, 3))
+    cuts = log_mass((lower[:, None] - mean) / sigma, (upper[:, None] - mean) / sigma)
+    # With no other target, one interval's probability is exact.
+    is_cut = (cuts < -_LEAST_CUT).sum(axis=2) > (0 if slopes.shape[2] else 1)
+    rows, components = np.nonzero(is_cut & _is_correlated(block))
+    if not len(rows):
+        return matched
+
+    # Each is (n, m, pieces, ...). The added pieces start with no weight.
+    n, m = block.weights.shape
+    arrays = [a.T.reshape(n, m, -1, *a.T.shape[2:]) for a in matched]
+    added = np.zeros(_SAMPLED_PIECES, int)
+    log_p, means, covariances = (np.concatenate([a, a[:, :, added]], 2) for a in arrays)
+    log_p[..., -_SAMPLED_PIECES:] = log_p[rows, components] = -np.inf
+    for part in row_blocks(len(rows), N_POINTS * len(prior.mean)):
+        row, at = rows[part], (rows[part], components[part])
+        points, log_w = points_within(mean[at], covariance[at], lower[row], upper[row])
+        points *= ~is_exact[row, None]
+        log_w += prior.log_likelihood.T[at][:, None]
+        pieces = as_pieces(points, log_w, slopes[at][:, :1].sum(1), _SAMPLED_PIECES)
+        for array, own in zip((log_p, means, covariances), pieces, strict=True):
+            array[(*at, slice(-_SAMPLED_PIECES, None))] = own
+    arrays = [a.reshape(n, -1, *a.shape[3:]) for a in (log_p, means, covariances)]
+    return Posterior(*(array.T for array in arrays))
+
+
+def _is_correlated(block: Gaussians) -> Array:
+    """Whether any two targets are clearly correlated in each component, (n, m)."""
+    rows = block.scales / block.widths()[..., None]
+    correlations = np.abs(rows @ rows.swapaxes(2, 3) - np.eye(block.c))
+    return correlations.max(axis=(2, 3)) > _LEAST_CORRELATION
 
 
 def log_likelihoods(block: Gaussians, targets: Intervals) -> Array:

@@ -85,8 +85,8 @@ class Mixture(Stored):
     Notes
     -----
     For correlated targets with limits or steps, probabilities and conditional
-    distributions have no closed form. They are found by matching moments in pieces of
-    each interval, which is good to about a percent.
+    distributions have no closed form. They are found by matching moments, or by
+    quasi-Monte Carlo where correlations are strong, and are good to about a percent.
 
     Examples
     --------
@@ -336,7 +336,7 @@ class Mixture(Stored):
             blocks = univariates(self, "A correlation between rows", 4 * size + 8)
             levels = correlated_levels(correlation, size, len(self), rng)
             for rows, d in blocks if size else []:
-                draws[:, rows, 0] = d.quantiles(levels[:, rows].T).T
+                draws[:, rows, 0] = d.central_quantiles(levels[:, rows].T).T
         else:
             for rows, block in self._gaussians.blocks(max(size, 1)):
                 draws[:, rows] = joint.sample(block, observations_in(self), size, rng)
@@ -474,10 +474,14 @@ class Mixture(Stored):
     ) -> "Mixture":
         """The `kept` targets, given what is `known` of the others."""
         observations = observations_in(self)
-        gaussians, log_p = joint.reduced(self._gaussians, known, kept, most_pieces)
-        check_within_reach(log_p)
+        found = (
+            joint.reduced(block, known.take(rows), kept, most_pieces)
+            for rows, block in self._gaussians.blocks(most_pieces)
+        )
+        parts, log_p = zip(*found, strict=True)
+        check_within_reach(np.concatenate(log_p))
         return as_mixture(
-            gaussians,
+            Gaussians.join(parts),
             self.support and [observations[k].support for k in kept],
             [observations[k].transform for k in kept],
             self.names and [self.names[k] for k in kept],

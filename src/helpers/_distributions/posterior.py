@@ -53,19 +53,18 @@ def given_exact(u: Array, columns: Array, is_open: Array) -> Posterior:
 
 
 def within(
-    prior: Posterior, lower: Array, upper: Array, n_slices: Array | None = None
+    prior: Posterior, lower: Array, upper: Array, n_slices: int = 1
 ) -> Posterior:
     """Also given that each target lies between its bounds, shaped (d, 1, ...).
 
-    Equal bounds mark an exact target, and are passed over. Target k's interval is cut
-    into `n_slices[k]` pieces, with a copy of each component for each. The more there
+    Equal bounds mark an exact target, and are passed over. Each interval is cut
+    into `n_slices` pieces, with a copy of each component for each. The more there
     are, the nearer the result is to the truth.
     """
     for k in range(len(lower)):
         is_bounded = (lower[k] < upper[k]) & np.isfinite([lower[k], upper[k]]).any(0)
         if is_bounded.any():
-            n_pieces = 1 if n_slices is None else n_slices[k]
-            prior = _restrict(prior, k, (lower[k], upper[k]), is_bounded, n_pieces)
+            prior = _restrict(prior, k, (lower[k], upper[k]), is_bounded, n_slices)
     return prior
 
 

@@ -108,6 +108,10 @@ class Univariate:
         )
         return self.observation.observe(quantiles(self.block, latent))
 
+    def central_quantiles(self, levels: Array) -> Array:
+        """As `quantiles`, with the level ½ in the middle of a row, also on a circle."""
+        return self.quantiles(levels)
+
     def _just_under(self, q: Array) -> Array:
         """Levels lowered by a hair, so that rounding cannot take ppf(cdf(k)) past k."""
         if not self.observation.step:

@@ -73,9 +73,13 @@ class Wrapped(Univariate):
         """The latent edge that is opposite each row's mean."""
         return self.observation.upper_edge(self.mean() - self.period / 2)
 
+    def central_quantiles(self, levels: Array) -> Array:
+        """Counted from opposite each row's mean."""
+        return self._quantiles_from(self._opposite(), levels)
+
     def interval(self, tail: float) -> Array:
         """The first end is the larger one if the arc crosses the cut."""
-        return self._quantiles_from(self._opposite(), np.array([[tail, 1 - tail]]))
+        return self.central_quantiles(np.array([[tail, 1 - tail]]))
 
     def central_regions(self, log_tail: float) -> list[Array]:
         """An arc that crosses the cut is given as two pieces."""

@@ -35,12 +35,22 @@ def _last_step(model: Any) -> tuple[Any, str]:
     return model, prefix
 
 
+def _final_estimator(model: Any) -> Any:
+    """The unfitted estimator at the end of pipelines and within searches."""
+    model, _ = _last_step(model)
+    return _final_estimator(model.estimator) if hasattr(model, "refit") else model
+
+
 def learns_from_censored(model: Any) -> bool:
     """Whether the model's `fit` takes `censored`, and makes use of it."""
-    last, _ = _last_step(model)
-    last = getattr(last, "estimator", last)  # within a search
+    last = _final_estimator(model)
     takes = has_fit_parameter(last, "censored")
     return takes and getattr(last, "_learns_from_censored", True)
+
+
+def keeps_rows(model: Any) -> bool:
+    """Whether the model is one of ours that holds its training rows once fitted."""
+    return getattr(_final_estimator(model), "_keeps_rows", False)
 
 
 def fit_copy(model: Any, rows: Rows) -> Any:
@@ -61,9 +71,24 @@ def fit_copy(model: Any, rows: Rows) -> Any:
 
 
 def parameters_named(model: Any, name: str) -> dict[str, Any]:
-    """By path, each parameter of this name, also in pipelines, searches and blends."""
-    parameters = model.get_params().items()
-    return {path: value for path, value in parameters if path.split("__")[-1] == name}
+    """By path, the parameters of this name in the final estimator and its members.
+
+    An earlier step of a pipeline may use the name for something else, or be so named.
+    """
+    parameters = model.get_params()
+    pipelines = {f"{k}__": v for k, v in parameters.items() if isinstance(v, Pipeline)}
+    if isinstance(model, Pipeline):
+        pipelines[""] = model
+
+    def is_final(path: str) -> bool:
+        return all(
+            path.startswith(f"{prefix}{pipeline.steps[-1][0]}__")
+            for prefix, pipeline in pipelines.items()
+            if path.startswith(prefix)
+        )
+
+    named = {k: v for k, v in parameters.items() if k.split("__")[-1] == name}
+    return {path: value for path, value in named.items() if is_final(path)}
 
 
 def shared(name: str, given: Any, models: Iterable[Any]) -> Any:

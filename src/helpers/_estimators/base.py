@@ -22,7 +22,7 @@ from helpers._preprocessing.unfamiliar import warn_of_unfamiliar
 from helpers._storage.state import Stored
 from helpers._tables.schema import Table
 from helpers._utils.blocks import row_blocks
-from helpers._utils.checks import Array
+from helpers._utils.checks import Array, check_aligned
 from helpers._utils.random import Seed
 
 _FEWEST_ROWS = 5
@@ -32,8 +32,9 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
     """An estimator that predicts a `Mixture`.
 
     This is the protocol. A subclass writes `_fit` and `_predict`, and may set
-    `_least_sigma` and `_learns_from_censored`. A blend, a comparison or the report uses
-    nothing else of it. Most subclass `MatrixRegressor`, which encodes the table first.
+    `_least_sigma`, `_keeps_rows` and `_learns_from_censored`. A blend, a comparison or
+    the report uses nothing else of it. Most subclass `MatrixRegressor`, which encodes
+    the table first.
     """
 
     random_state: Seed = None
@@ -57,6 +58,11 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
     def _predict(self, table: Table) -> Gaussians:
         """The latent mixtures of a block of new rows."""
         raise NotImplementedError
+
+    @property
+    def _keeps_rows(self) -> bool:
+        """Whether a fit with these settings holds its training rows."""
+        return False
 
     @property
     def _least_sigma(self) -> float:
@@ -114,6 +120,7 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
         if censored is not None and rows.censored.any():
             check_scorer_gets_censoring()
         warn_of_odd_values(rows.table, rows.targets)
+        rows = rows.with_frequencies().without_lone_labels()
         self._fit_rows(rows.shuffled(self.random_state))
         return self
 
@@ -133,6 +140,11 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
         chunks = self._chunks(self._read(X))
         return np.concatenate([self._observed(chunk).mean() for _, chunk in chunks])
 
+    def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
+        """R² of the predicted means, as from any regressor."""
+        check_aligned(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
+
     def _fit_rows(self, rows: Rows) -> HeldOut | None:
         """`fit`, on checked rows whose groups are numbered in random order."""
         if rows.censored.any() and not self._learns_from_censored:
@@ -151,6 +163,7 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
             self._given("transform"), self.support_, rows
         )
         self.target_names_ = rows.names
+        self.holds_rows_ = self._keeps_rows
         keep_schema(self, rows.table)
         self.summary_ = TrainingSummary.learn(rows.table)
         held_out = self._fit(rows)

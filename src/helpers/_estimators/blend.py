@@ -14,6 +14,7 @@ from helpers._distributions.intervals import Intervals
 from helpers._distributions.transform import Transforms
 from helpers._estimators.any_model import (
     fit_copy,
+    keeps_rows,
     learns_from_censored,
     parameters_named,
     predict_distribution,
@@ -117,6 +118,10 @@ class MixtureBlend(DensityRegressor):
         As for ``MDNRegressor``. "auto" is the members' own, if they state one. The
         members are given both, and their mixtures are summed as latent ones. So there
         is no transform if a member cannot take one.
+    keep_rows : bool
+        If False, the blend holds no training row, so it can be saved and handed over.
+        Its members are told so, and one that cannot do without, such as the forest, is
+        left out.
     validation_fraction : float
         The share of rows held out from a member that holds out none itself.
     n_jobs : int or None
@@ -142,12 +147,14 @@ class MixtureBlend(DensityRegressor):
         *,
         support: Any = "auto",
         transform: Any = "auto",
+        keep_rows: bool = True,
         validation_fraction: float = 1 / 6,
         n_jobs: int | None = None,
         progress: bool = True,
         random_state: Seed = None,
     ) -> None:
         self.estimators = estimators
+        self.keep_rows = keep_rows
         self.validation_fraction = validation_fraction
         self.n_jobs = n_jobs
         self.progress = progress
@@ -201,6 +208,10 @@ class MixtureBlend(DensityRegressor):
         self.member_weights_, self.factors_ = stack(
             candidates, targets, judged.weights, judged.n_groups
         )
+
+    @property
+    def _keeps_rows(self) -> bool:
+        return any(map(keeps_rows, self._members(0).values()))
 
     @property
     def weights_(self) -> pd.Series:
@@ -271,14 +282,22 @@ class MixtureBlend(DensityRegressor):
         if self.estimators is None:
             require("lightgbm", "The default choice of density models")
         members = {name: seeded(model, seed) for name, model in self._pairs()}
-        if not self.progress:
-            members = {
-                name: with_parameter(model, "progress", False)
-                for name, model in members.items()
-            }
         if not members or len(members) < len(self._pairs()):
             raise ValueError(
                 "estimators needs at least one model, each with its own name."
+            )
+        for switch in ("progress", "keep_rows"):
+            if not getattr(self, switch):
+                for name, model in members.items():
+                    members[name] = with_parameter(model, switch, False)
+        if not self.keep_rows:
+            members = {
+                k: model for k, model in members.items() if not keeps_rows(model)
+            }
+        if not members:
+            raise ValueError(
+                "Every member holds its training rows. Add an MDNRegressor, or pass "
+                "keep_rows=True."
             )
         return members
 

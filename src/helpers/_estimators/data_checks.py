@@ -1,10 +1,8 @@
 """Warnings about training data that is legal, but is probably not what was meant."""
 
 import warnings
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from helpers._preprocessing.sentinels import find_sentinel
 from helpers._tables.schema import Table
@@ -12,18 +10,6 @@ from helpers._utils.checks import Array
 
 # A target is wild if it lies this many times the others' range beyond them all.
 _WILD_GAP = 20
-
-
-def warn_of_misaligned_indexes(X: Any, y: Any) -> None:
-    """Rows are paired by position. Warn if pandas would have paired them otherwise."""
-    if not (isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)):
-        return
-    if not X.index.equals(y.index) and X.index.isin(y.index).all():
-        warnings.warn(
-            "X and y have the same index labels in different orders, and rows are "
-            "paired by position. If the labels are right, pass y.loc[X.index].",
-            stacklevel=4,
-        )
 
 
 def usual_range(y: Array) -> tuple[float, float]:
@@ -67,7 +53,7 @@ def warn_of_odd_values(table: Table, targets: Array) -> None:
         if column.kind == "number" and (sentinel := find_sentinel(values)):
             notes.append(
                 f"{column.name!r} is {sentinel:g} in {(values == sentinel).sum():,} "
-                "rows, far from all the others, so that is read as a missing value."
+                "rows, far from all the others, so it is learned as a separate case."
             )
     if notes:
         warnings.warn(" ".join(notes), stacklevel=3)

@@ -37,6 +37,11 @@ class Design(NamedTuple):
         return bool(np.mean(self.on_limit != 0, axis=0).max() > _FEW_ON_LIMIT)
 
     @property
+    def is_uneven(self) -> bool:
+        """Whether rows lie on a limit or differ in weight. Both slow an intercept."""
+        return bool(self.on_limit.any() or np.ptp(self.weights))
+
+    @property
     def sample(self) -> Array:
         """A few thousand rows at even ranks of the first target, to stand for all."""
         order = np.argsort(self.targets.t[:, 0], kind="stable")

@@ -26,6 +26,9 @@ _N_BLOCKS, _MOST_ROWS_A_BLOCK = 30, 1000
 _MOST_UNDATED = 0.1
 # Repeats are copies if chance would repeat the row less often than this.
 _CHANCE_REPEATS = 0.5
+# A weight is a frequency if chance would give the row at least this share of it.
+_CHANCE_SHARE = 0.1
+_MOST_PIECES = 20_000
 
 
 def check_groups(groups: ArrayLike | None, n_rows: int) -> Array:
@@ -81,10 +84,14 @@ def with_copies(groups: Array, values: Array, targets: Array) -> Array:
 
     In a table with few distinct values, rows repeat by chance and are no copies. That
     shows where most rows with the same features have other targets, or where the
-    product of a row's cells' shares of their columns is not small.
+    product of a row's cells' shares of their columns is not small. A column that
+    differs in every row, as an ID does, is passed over.
     """
-    same_features, _ = _repeats(values.T, len(groups))
-    columns = [*targets.T, *values.T]
+    if not len(_repeats(targets.T, len(groups))[0]):
+        return groups
+    features = [column for column in values.T if not pd.Index(column).is_unique]
+    same_features, _ = _repeats(features, len(groups))
+    columns = [*targets.T, *features]
     repeated, kinds = _repeats(columns, len(groups))
     if 2 * len(repeated) <= len(same_features):
         return groups
@@ -97,6 +104,31 @@ def with_copies(groups: Array, values: Array, targets: Array) -> Array:
     copies = np.arange(len(groups))
     copies[repeated[is_copy]] = len(groups) + kinds[is_copy]
     return _joined(groups, copies)
+
+
+def n_pieces(table: Table, targets: Array, weights: Array) -> Array:
+    """Into how many rows each row of a frequency table is split; else 1. Shape (n,).
+
+    Such a row stands for many cases, and held out whole it would leave its features
+    without their usual target. It shows in that its values are so common in the other
+    rows that chance would repeat it about as often as its weight says.
+    """
+    if not np.ptp(weights):
+        return np.ones(len(weights), int)
+    expected = np.full(len(weights), weights.sum())
+    # Having a label to itself does not make a row unusual.
+    is_label = [False] * targets.shape[1] + [
+        c.kind == "text" for c in table.schema.columns
+    ]
+    for column, counts_itself in zip(
+        [*targets.T, *table.values.T], is_label, strict=True
+    ):
+        cells = pd.factorize(column, use_na_sentinel=False)[0]
+        alike = np.bincount(cells, weights)[cells] - (0 if counts_itself else weights)
+        expected *= alike / weights.sum()
+    is_frequent = expected > _CHANCE_SHARE * weights
+    unit = max(weights.min(), weights[is_frequent].sum() / _MOST_PIECES)
+    return np.where(is_frequent, np.maximum(np.round(weights / unit), 1), 1).astype(int)
 
 
 def with_neighbours(groups: Array, time: Array | None) -> Array:

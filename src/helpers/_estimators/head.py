@@ -30,6 +30,11 @@ def possible_covariance(covariance: str, targets: Intervals) -> str:
     return "diagonal" if is_hard and covariance == "full" else covariance
 
 
+def lies_apart(limit: float, others: Array) -> bool:
+    """Whether nearly all the others lie over a standard deviation from the limit."""
+    return bool(np.quantile(np.abs(others - limit), 0.02) > others.std())
+
+
 @tagged("head")
 @dataclass
 class Head:
@@ -82,23 +87,27 @@ class Head:
         return z
 
     def hurdle_start(self, targets: Array, on_limit: Array) -> Array | None:
-        """Outputs for one target that mostly lies on one limit; else None.
+        """Outputs for one target with a point mass that stands apart; else None.
 
+        It does if it holds most of the rows, or if a wide gap parts it from the rest.
         The first component lies well beyond that limit, and the rest share the other
         rows. Whether there is an event is then a matter of the logits alone, and its
         size a matter of the centres. Otherwise one Gaussian's far tail must be both.
         """
         m, side = self.layout.m, np.sign(on_limit.sum())
         is_event = on_limit[:, 0] != side
-        if m < 2 or self.layout.c > 1 or not side or not 0 < is_event.mean() < 0.5:
+        if m < 2 or self.layout.c > 1 or not side or not is_event.any():
             return None
         events, limit = targets[is_event, 0], np.median(targets[~is_event, 0])
+        if is_event.mean() >= 0.5 and not lies_apart(limit, events):
+            return None
         size = np.abs(events - limit).mean()
         z = np.zeros(self.layout.n_outputs)
         logits, log_sigma, mu, _ = self.layout.split(z)
         logits[0] = np.log((m - 1) * (1 / is_event.mean() - 1))
         mu[0] = limit + 2 * side * size
         mu[1:, 0] = np.quantile(events, (np.arange(m - 1) + 0.5) / (m - 1))
-        log_sigma[:] = np.log(max(events.std() / (m - 1) ** 0.5, size / 5))
+        spread = events.std() / (m - 1) ** 0.5
+        log_sigma[:] = np.log(max(spread, size / 5 if is_event.mean() < 0.5 else 1e-3))
         log_sigma[0] = np.log(size / 5)
         return z

@@ -30,8 +30,6 @@ _ROWS_FOR_ANY_GRID = 300
 _FEWEST_ROWS = 10
 # How many rows must be missing beyond a limit, where they would be expected.
 _MISSING_ROWS = 5
-# Values that stay further below 1 than this may be ratios, and not shares.
-_SPREADS_TO_ONE = 5
 
 
 def resolve_support(support: Any, rows: Rows) -> Supports:
@@ -78,7 +76,7 @@ def infer_support(y: Array, censored: Array | None = None) -> Support:
     lowest = np.where(sides < 0, np.nextafter(y, -np.inf), y).min()
     highest = np.where(sides > 0, np.nextafter(y, np.inf), y).max()
     usual = np.clip(y, *usual_range(y))
-    is_share = not step and lowest >= 0 and highest <= 1 and len(values) >= 20
+    is_share = not step and lowest >= 0 and highest <= 1 and _crowds(1 - usual)
     has_many_rows = len(y) >= _ROWS_FOR_ANY_GRID
     low = high = None
     trusts_low = has_many_rows or (not step and values[0] == 0)
@@ -90,7 +88,7 @@ def infer_support(y: Array, censored: Array | None = None) -> Support:
     ):
         low = values[0]
     elif lowest >= 0 and (
-        step == 1 or is_share or highest == 100 or _is_positive(usual)
+        step == 1 or is_share or highest in (1, 100) or _is_positive(usual)
     ):
         low = 0
     if (
@@ -99,9 +97,9 @@ def infer_support(y: Array, censored: Array | None = None) -> Support:
         and highest <= exact.max()
     ):
         high = values[-1]
-    elif is_share and usual.mean() + _SPREADS_TO_ONE * usual.std() > 1:
+    elif is_share:
         high = 1
-    elif low == 0 and highest <= 100 and _stops_short_of_zero(100 - usual):
+    elif low == 0 and highest <= 100 and _crowds(100 - usual):
         high = 100 if (100 / (step or 1)).is_integer() else None
 
     def is_truncated(limit: float | None) -> bool:
@@ -145,6 +143,17 @@ def _is_point_mass(counts: Array, value: float, step: float | None) -> bool:
         least = max(3 * least, 0 if step else 2 * counts[1:-1].max(initial=0))
     is_common = counts[-1] >= max(10, least)
     return bool(is_common and counts[-1] ** 2 / counts[-2] >= 60)
+
+
+def _crowds(distances: Array) -> bool:
+    """Whether so many values lie just inside a limit that more would lie beyond it.
+
+    They are counted in two bands beside the limit, and the ratio is carried on.
+    """
+    nearest, next_nearest = np.histogram(distances, 2, (0, 2 * distances.std()))[0]
+    reaches = distances.min() < 0.2 * distances.std()
+    expected = nearest * min(nearest / (next_nearest + 1), 1)
+    return bool(reaches and expected >= _MISSING_ROWS)
 
 
 def _is_positive(y: Array) -> bool:

@@ -11,16 +11,15 @@ _MOST_STEPS = 12
 
 
 def best_intercepts(head: Head, z: Array, design: Design) -> Array:
-    """What to add to the outputs z of `design.sample` for the greatest likelihood.
+    """What to add to the outputs z of these rows, for the greatest likelihood.
 
     A linear model's intercept is never penalised, so its mean prediction equals the
     targets' mean. Early stopping holds back the intercepts with all else. That shows
     most where nearly all rows lie on a limit, since the loss there is flat. The widths
     are left alone: the training rows would make them too narrow.
     """
-    rows = design.sample
-    targets = design.targets.take(rows).map(lambda array: array.T.copy())
-    weights = design.weights[rows]
+    targets = design.targets.map(lambda array: array.T.copy())
+    weights = design.weights
     units = np.zeros(len(z))
     head.layout.split(units).logits[:] = 1
     head.layout.split(units).mu[:] = np.median(head.sigma(z), axis=-1)

@@ -27,12 +27,10 @@ def regression_targets(design: Design) -> Array:
     return np.clip(design.targets.points(), -OUTLIER_LIMIT, OUTLIER_LIMIT)
 
 
-def copy_weights(design: Design) -> Array:
-    """1 / k for each of k copies, which are rows of one group with the same target."""
-    if design.groups.max() + 1 == len(design.groups):
-        return np.ones(len(design.groups))
-    targets = pd.Series(design.targets.t[:, 0])
-    return 1 / targets.groupby([design.groups, targets]).transform("size").to_numpy()
+def distinct_share(design: Design) -> float:
+    """The share of the rows that are left without copies: one group, and one target."""
+    pairs = pd.DataFrame({"group": design.groups, "t": design.targets.t[:, 0]})
+    return 1 - float(pairs.duplicated().mean())
 
 
 def leave_one_out_errors(kernel: Kernel, design: Design) -> tuple[Array, Array]:

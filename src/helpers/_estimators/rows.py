@@ -10,18 +10,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from helpers._distributions.chosen_targets import Names, names_of
 from helpers._distributions.intervals import check_censored
-from helpers._estimators.data_checks import warn_of_misaligned_indexes
 from helpers._estimators.groups import (
     check_groups,
     check_time,
     default_time,
+    n_pieces,
     shuffled,
     with_copies,
     with_neighbours,
 )
 from helpers._tables.amounts import with_censoring
 from helpers._tables.schema import Schema, Table, check_features
-from helpers._utils.checks import Array, check_targets, check_weights
+from helpers._utils.checks import Array, check_aligned, check_targets, check_weights
 from helpers._utils.random import Seed, generator
 
 
@@ -52,7 +52,8 @@ class Rows:
         table = Table.learn(X)
         n = len(table)
         weights = check_weights(sample_weight, n)
-        warn_of_misaligned_indexes(X, y)
+        given = {"sample_weight": sample_weight, "groups": groups, "time": time}
+        check_aligned(X, y=y, censored=censored, **given)
         names = names_of(y)
         y, censored = with_censoring(y, censored)
         targets = check_targets(y, n)
@@ -92,6 +93,32 @@ class Rows:
         blocks = groups if self.time is None else shuffled(self.blocks, rng)
         return replace(self, groups=groups, blocks=blocks)
 
+    def with_frequencies(self) -> "Rows":
+        """With each row of a frequency table split into rows that count separately."""
+        pieces = n_pieces(self.table, self.targets, self.weights)
+        if (pieces == 1).all():
+            return self
+        origins = np.arange(len(self)).repeat(pieces)
+        split = replace(self, weights=self.weights / pieces)[origins]
+        # A row that is a group by itself gives as many groups as pieces.
+        is_alone = (np.bincount(self.groups)[self.groups] == 1)[origins]
+        apart = np.where(is_alone, -1 - np.arange(len(origins)), split.groups)
+        groups = pd.factorize(apart)[0]
+        return replace(split, groups=groups, blocks=with_neighbours(groups, split.time))
+
+    def without_lone_labels(self) -> "Rows":
+        """With each label that only one row has as an unseen one, with no name.
+
+        A model would otherwise store that name, and the row's target beside it.
+        """
+        lone = {}
+        for j, column in enumerate(self.table.schema.columns):
+            if column.kind == "text":
+                counts = self.table.level_counts(j)
+                lone[j] = np.flatnonzero(counts < 2)
+        table = self.table.under(self.table.schema.without_levels(lone))
+        return replace(self, table=table or self.table)
+
     @property
     def y(self) -> Array:
         """The targets as users give them: (n,) or (n, c)."""
@@ -125,8 +152,8 @@ def read_rows(estimator: Any, X: Any) -> Table:
     """New rows, read by the schema that `estimator` was fitted with."""
     check_is_fitted(estimator)
     if isinstance(X, Table):
-        if X.schema == estimator.schema_:
-            return X
+        if (table := X.under(estimator.schema_)) is not None:
+            return table
         X = X.plain()
     schema: Schema = estimator.schema_
     X = shown = schema.in_order(check_features(X))

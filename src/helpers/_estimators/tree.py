@@ -9,8 +9,17 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from helpers._storage.state import Stored, tagged
-from helpers._utils.checks import Array, check_count, check_targets, check_weights
+from helpers._utils.checks import (
+    Array,
+    check_aligned,
+    check_count,
+    check_targets,
+    check_weights,
+)
 from helpers._utils.limits import check_table_size
+
+# A deeper tree has so many leaves that they are its rows.
+_DEEPEST_WITHOUT_ROWS = 5
 
 
 @tagged("tree node")
@@ -87,6 +96,7 @@ class RegressionTree(Stored, RegressorMixin, BaseEstimator):
         if self.max_depth is not None:
             check_count(self.max_depth, "max_depth", least=0)
         check_table_size(X)
+        check_aligned(X, y=y, sample_weight=sample_weight)
         self.__dict__.pop("nodes_", None)  # A failed fit must not keep the old tree.
         X = validate_data(self, X, dtype=np.float64)
         t = check_targets(y, len(X))
@@ -108,6 +118,8 @@ class RegressionTree(Stored, RegressorMixin, BaseEstimator):
             goes_left = X[rows, split[0]] <= split[1]
             waiting += [(rows[goes_left], depth + 1), (rows[~goes_left], depth + 1)]
         self.nodes_ = nodes
+        is_deep = self.max_depth is None or self.max_depth > _DEEPEST_WITHOUT_ROWS
+        self.holds_rows_ = is_deep and min_leaf == 1
         return self
 
     def apply(self, X: Any) -> Array:

@@ -1,6 +1,5 @@
 """Score several models on the same folds."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from time import perf_counter
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, KFold, check_cv
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.parallel import Parallel, delayed
 
 from helpers._estimators.any_model import fit_copy
@@ -28,14 +28,15 @@ def make_folds(cv: Any, rows: Rows, seed: int, forward: bool) -> list[Split]:
         )
     groups = rows.groups if rows.n_groups < len(rows) else None
     if np.isscalar(cv):
-        splitter = KFold if groups is None else GroupKFold
-        cv = splitter(check_count(cv, "cv", least=2), shuffle=True, random_state=seed)
-    with (
-        warnings.catch_warnings()
-    ):  # A splitter of the user's may have no use for them.
-        warnings.filterwarnings("ignore", "The groups parameter is ignored")
-        folds = check_cv(cv).split(rows.table.plain(), rows.y, groups)
-        return [Split(*fold) for fold in folds]
+        kind = KFold if groups is None else GroupKFold
+        cv = kind(check_count(cv, "cv", least=2), shuffle=True, random_state=seed)
+    splitter = check_cv(cv)
+    # Those of scikit-learn that have no use for groups warn of them.
+    is_unused = type(splitter).__module__.startswith("sklearn.") and not (
+        get_routing_for_object(splitter).consumes("split", ["groups"])
+    )
+    folds = splitter.split(rows.table.plain(), rows.y, None if is_unused else groups)
+    return [Split(*fold) for fold in folds]
 
 
 def scores_the_future(cv: Any, rows: Rows, time: Any) -> bool:

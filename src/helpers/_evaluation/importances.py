@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from helpers._estimators.rows import Rows, refuse_bounds
 from helpers._evaluation.on_table import OnTable
 from helpers._tables.schema import as_pandas
-from helpers._utils.checks import Array, check_choice, check_count
+from helpers._utils.checks import Array, check_aligned, check_choice, check_count
 from helpers._utils.random import Seed, integer_seed
 
 
@@ -55,6 +55,7 @@ def feature_importances(
     """
     check_choice(kind, "kind", ["gain", "permutation"])
     X = as_pandas(X)
+    check_aligned(X, y=y)
     fitted, seed = _is_fitted(model), integer_seed(random_state)
     if (X is None or y is None) and not fitted:
         raise NotFittedError("The model is not fitted. Fit it, or pass X and y.")

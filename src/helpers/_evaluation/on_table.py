@@ -28,7 +28,7 @@ class OnTable(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Encode X, and fit a copy of the model for each target."""
-        rows = Rows.check(X, y, groups=groups).shuffled(0)
+        rows = Rows.check(X, y, groups=groups).without_lone_labels().shuffled(0)
         keep_schema(self, rows.table)
         self.encoding_, matrix = Encoding.learn(
             rows.table, rows.targets, rows.weights, rows.groups

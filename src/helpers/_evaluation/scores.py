@@ -19,7 +19,13 @@ from helpers._distributions.mixture import (
 from helpers._estimators.any_model import predict_distribution
 from helpers._evaluation.censoring import imputed
 from helpers._tables.amounts import with_censoring
-from helpers._utils.checks import Array, check_choice, check_share, check_weights
+from helpers._utils.checks import (
+    Array,
+    check_aligned,
+    check_choice,
+    check_share,
+    check_weights,
+)
 
 
 def _log_likelihoods(d: Mixture, t: ArrayLike, censored: ArrayLike | None) -> Array:
@@ -63,6 +69,7 @@ def log_likelihood_scorer(
     It is ``log_score`` with the sign turned, and it looks through pipelines. With
     metadata routing on, ``sample_weight`` and ``censored`` reach it unasked.
     """
+    check_aligned(X, y=y, sample_weight=sample_weight, censored=censored)
     log_p = _log_likelihoods(predict_distribution(estimator, X), y, censored)
     weights = check_weights(sample_weight, len(log_p))
     return float(np.average(np.where(weights > 0, log_p, 0), weights=weights))

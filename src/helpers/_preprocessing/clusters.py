@@ -1,10 +1,9 @@
 """Where the training rows lie, to tell a row whose values never came together."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.vq import kmeans2, vq
+from scipy.cluster.vq import kmeans, vq
 from scipy.spatial.distance import cdist
 
 from helpers._preprocessing.scaling import Scale, soft_clip
@@ -56,12 +55,10 @@ class Clusters:
         whitener = np.linalg.inv(np.linalg.cholesky(covariance))
         z = z @ whitener.T
         n_clusters = min(len(z) // _ROWS_A_CLUSTER, _MOST_CLUSTERS)
-        with warnings.catch_warnings(action="ignore"):  # of empty clusters
-            centres, labels = kmeans2(
-                z[:_MOST_CLUSTERED], z[:n_clusters], minit="matrix"
-            )
+        centres, _ = kmeans(z[:_MOST_CLUSTERED], z[:n_clusters], thresh=1e-2)
+        labels, _ = vq(z[:_MOST_CLUSTERED], centres)
         centres = centres[
-            np.bincount(labels, minlength=n_clusters) >= _SMALLEST_CLUSTER
+            np.bincount(labels, minlength=len(centres)) >= _SMALLEST_CLUSTER
         ]
         labels, distances = vq(z, centres)
         radii = np.zeros(len(centres))

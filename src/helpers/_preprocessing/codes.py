@@ -13,10 +13,10 @@ _ROUGH = 5.0
 
 
 def recurring_values(x: Array) -> Array:
-    """The column's values, if it has many and they recur. Otherwise none."""
-    values = np.unique(_rounded(x[~np.isnan(x)]))
+    """The values that recur, if the column has many values and most do. Else none."""
+    values, counts = np.unique(_rounded(x[~np.isnan(x)]), return_counts=True)
     recur = _FEWEST_VALUES <= len(values) <= min(len(x) / _ROWS_A_VALUE, MAX_LEVELS)
-    return values if recur else values[:0]
+    return values[counts > 1] if recur else values[:0]
 
 
 def positions(x: Array, values: Array) -> Array:

@@ -37,7 +37,7 @@ _MOST_SAMPLED = 2000
 @tagged("encoding")
 @dataclass
 class Encoding:
-    """The matrix has the table's columns, then calendars, then target encodings.
+    """The matrix has the table's columns, then calendars, marks and target encodings.
 
     Each dict is keyed by a column's position in the table.
 
@@ -53,7 +53,9 @@ class Encoding:
     codes : dict
         For such a number, the values that are its levels.
     sentinels : dict
-        For a number, a value such as −999 that is read as missing.
+        For a number, a value such as −999, which leaves a gap in its column.
+    marked : list
+        The columns whose sentinel has an indicator, so that it differs from a gap.
     asinh_scales : dict
         For a skewed number x, the c of asinh(x / c), which takes its place.
     """
@@ -65,6 +67,7 @@ class Encoding:
     codes: dict[int, Array] = field(default_factory=dict)
     sentinels: dict[int, float] = field(default_factory=dict)
     asinh_scales: dict[int, float] = field(default_factory=dict)
+    marked: list[int] = field(default_factory=list)
 
     @classmethod
     def learn(
@@ -110,6 +113,7 @@ class Encoding:
         for j, calendar in self.calendars.items():
             matrix[:, sources == j] = calendar.trend(values[:, j, None])
         added = [c.cycles(values[:, j]) for j, c in self.calendars.items()]
+        added += [values[:, j, None] == self.sentinels[j] for j in self.marked]
         added += [means[self._levels(j, values)] for j, means in self.means.items()]
         return np.hstack([matrix, *added]) if added else matrix
 
@@ -117,6 +121,7 @@ class Encoding:
     def sources(self) -> Array:
         """For each column of the matrix, the column of the table that it came from."""
         added = [j for j, c in self.calendars.items() for _ in c.is_indicator]
+        added += self.marked
         added += [j for j, means in self.means.items() for _ in means.T]
         return np.r_[self._own_sources, added].astype(int)
 
@@ -124,6 +129,7 @@ class Encoding:
     def is_indicator(self) -> Array:
         """For each column of the matrix, whether it holds only 0 and 1."""
         added = [mark for c in self.calendars.values() for mark in c.is_indicator]
+        added += [True] * len(self.marked)
         added += [False for means in self.means.values() for _ in means.T]
         own = np.isin(self._own_sources, list(self.indicators))
         return np.r_[own, added].astype(bool)
@@ -155,7 +161,7 @@ class Encoding:
                 if days_recur(values):
                     many_levels.append(j)
             elif column.kind == "text":
-                counts = np.bincount(values.astype(int))
+                counts = table.level_counts(j)
                 least_rows = 1.0
                 if np.count_nonzero(counts) > _FEW_LEVELS:
                     least_rows = max(_COMMON_ROWS, _COMMON_SHARE * len(table))
@@ -164,6 +170,7 @@ class Encoding:
             else:
                 if (sentinel := find_sentinel(values)) is not None:
                     self.sentinels[j] = sentinel
+                    self.marked.append(j)
                 if len(distinct := recurring_values(values)):
                     recurring[j] = distinct
         check_size(len(table), len(self.sources), "X, with a column for each category,")
@@ -217,9 +224,11 @@ class Encoding:
             # Beside the level's indicator, a cross-fitted mean would leak the fold's.
             is_common = np.isin(levels, self.indicators[j])
             encoded[is_common] = means[levels[is_common]]
+        # The mean of a level with one row would be that row's target.
+        means[np.bincount(levels, minlength=n_levels + 1) < 2] = np.nan
+        means[-1] = encoded[levels == n_levels] = np.nan
         if j in self.codes:
-            means[-1] = np.nan
-            encoded[(levels == n_levels) | (groups % _ONE_NEW_IN == 0)] = np.nan
+            encoded[groups % _ONE_NEW_IN == 0] = np.nan
 
         # NaN marks a level with no rows. Where a model cannot learn what that means,
         # the level is an average one.

@@ -1,4 +1,4 @@
-"""Numbers such as −999, which stand for a missing value."""
+"""A number such as −999, which may stand for a missing value or be a real one."""
 
 import numpy as np
 

@@ -1,11 +1,12 @@
 """What the training rows were like, so that a new row can be set against them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from helpers._preprocessing.clusters import Clusters
+from helpers._preprocessing.sentinels import find_sentinel
 from helpers._storage.state import tagged
 from helpers._tables.schema import Table
 from helpers._utils.checks import Array
@@ -24,13 +25,13 @@ class TrainingSummary:
     ----------
     typical, low, high, spread, n_unknown, is_text : arrays of shape (columns,)
         `typical` is the median, or the commonest level. `n_unknown` counts the missing
-        numbers, or the rows whose level no other row has.
+        numbers, or the rows whose label no other row has.
     imputations : array of shape (16, columns)
         Evenly spaced quantiles of each column, shuffled apart from the others.
-    absent_levels : dict of arrays
-        By text column, the schema's levels that no training row had.
     clusters : Clusters or None
         Where the columns of numbers lie together.
+    sentinels : dict
+        By column, a value such as −999, which the statistics of its range leave out.
     """
 
     typical: Array
@@ -40,8 +41,8 @@ class TrainingSummary:
     n_unknown: Array
     is_text: Array
     imputations: Array
-    absent_levels: dict[int, Array]
     clusters: Clusters | None = None
+    sentinels: dict[int, float] = field(default_factory=dict)
 
     @classmethod
     def learn(cls, table: Table) -> "TrainingSummary":
@@ -51,21 +52,22 @@ class TrainingSummary:
         n_unknown = np.full(len(is_text), np.inf)
         levels = (np.arange(_N_IMPUTATIONS) + 0.5) / _N_IMPUTATIONS
         quantiles = np.full((_N_IMPUTATIONS, len(is_text)), np.nan)
-        absent_levels = {}
-        for j, column in enumerate(table.schema.columns):
+        sentinels = {}
+        for j in range(len(is_text)):
             known = table.values[~np.isnan(table.values[:, j]), j].astype(float)
             if is_text[j]:
-                counts = np.bincount(known.astype(int), minlength=len(column.levels))
-                typical[j] = counts.argmax()
-                n_unknown[j] = (counts == 1).sum()
+                counts = np.r_[table.level_counts(j), 0]
+                typical[j] = counts.argmax() if counts.any() else -1
+                n_unknown[j] = len(table) - counts.sum()
                 quantiles[:, j] = np.quantile(known, levels, method="nearest")
-                absent_levels[j] = np.flatnonzero(counts == 0)
             elif len(known):
+                n_unknown[j] = len(table) - len(known)
+                if (sentinel := find_sentinel(known)) is not None:
+                    sentinels[j], known = sentinel, known[known != sentinel]
                 found = np.quantile(known, [0, 0.5, 1, *levels])
                 low[j], typical[j], high[j] = found[:3]
                 quantiles[:, j] = found[3:]
                 spread[j] = known.std()
-                n_unknown[j] = len(table) - len(known)
         imputations = np.random.default_rng(0).permuted(quantiles, axis=0)
         return cls(
             typical,
@@ -75,17 +77,13 @@ class TrainingSummary:
             n_unknown,
             is_text,
             imputations,
-            absent_levels,
             Clusters.learn(table),
+            sentinels,
         )
 
     def is_unseen_level(self, values: Array) -> Array:
-        """Where a cell holds a level that no training row had."""
-        unseen = self.is_text & (values < 0)
-        for j, absent in self.absent_levels.items():
-            if len(absent):
-                unseen[:, j] |= np.isin(values[:, j], absent)
-        return unseen
+        """Where a cell holds a level that no training row had, or only one."""
+        return self.is_text & (values < 0)
 
     def is_newly_missing(self, values: Array) -> Array:
         """Where a cell is empty, in a column that had no empty cell."""
@@ -104,7 +102,10 @@ class TrainingSummary:
         margin = (self.high - self.low) / 2
         floor = np.where(self.low > self.spread / 3, self.low / 1.5, -np.inf)
         floor = np.maximum(floor, self.low - margin)
-        return ~self.is_text & ((values < floor) | (values > self.high + margin))
+        cells = ~self.is_text & ((values < floor) | (values > self.high + margin))
+        for j, sentinel in self.sentinels.items():
+            cells[:, j] &= values[:, j] != sentinel
+        return cells
 
     def is_odd_together(self, values: Array) -> Array:
         """Two cells in each row that is unlike the training rows, with no cell far."""

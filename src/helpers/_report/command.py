@@ -193,9 +193,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", TimeOrderWarning)  # It is printed.
             {"report": _report, "predict": _predict}[given.command](given, options)
-    except KeyboardInterrupt:
-        print("Stopped. Any earlier files are as they were.", file=sys.stderr)
-        sys.exit(130)
     except OptionError as error:
         sys.exit(error.spelt(as_flags))
     except (ValueError, OSError, ImportError) as error:

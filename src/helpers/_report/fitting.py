@@ -52,6 +52,7 @@ class Task(NamedTuple):
         blend = MixtureBlend(
             support=self.support,
             transform=self.transform,
+            keep_rows=False,  # It is saved, to be handed over.
             progress=False,
             random_state=self.seed,
         )
@@ -59,7 +60,6 @@ class Task(NamedTuple):
             network__n_steps=1000 if quick else 6000 if large else 2000,
             network__min_scale=3e-3,  # As for the others, lest repeated rows favour it.
             boosted_trees__n_members=1 if quick or large else 3,
-            forest__n_estimators=15 if quick else 40,
         )
 
     def compare_trees(self) -> pd.DataFrame | None:
@@ -123,13 +123,6 @@ def _importances(model: Any, rows: Rows) -> pd.Series:
     return pd.Series(rises, rows.table.schema.names)
 
 
-def _padded(gaussians: Gaussians, m: int) -> Gaussians:
-    """With m components, since the folds' blends may not keep the same members."""
-    own = gaussians.weights.shape[1]
-    weights, means, scales = (p[:, np.arange(m) % own] for p in gaussians)
-    return Gaussians(weights * (np.arange(m) < own), means, scales)
-
-
 def joined(folds: list[Fold]) -> Fold:
     """In the order of the rows."""
     predictions = pd.concat([fold.predictions for fold in folds])
@@ -137,8 +130,7 @@ def joined(folds: list[Fold]) -> Fold:
     order = predictions.index.argsort()
     parts = [Gaussians.of(fold.distribution) for fold in folds]
     first = folds[0].distribution
-    most = max(part.weights.shape[1] for part in parts)
-    gaussians = Gaussians.join(_padded(part, most) for part in parts)
+    gaussians = Gaussians.join(parts)
     return Fold(
         as_mixture(gaussians.take(order), first.support, first.transform),
         predictions.iloc[order],

@@ -18,6 +18,7 @@ from helpers._tables.columns import Column
 from helpers._tables.convert import convert_cells
 from helpers._tables.prepare_table import find_column, prepare_table
 from helpers._tables.schema import as_pandas
+from helpers._utils.checks import check_aligned
 
 _FEWEST_ROWS, _FEWEST_GROUPS = 30, 6
 
@@ -42,9 +43,9 @@ def read_given(table: Any, target: Any, options: dict[str, Any], **roles: Any) -
     if isinstance(table, str | PathLike):
         source = Path(table).expanduser().absolute()
         read = read_cells(source, options)
-        table = convert_cells(read) if read.file_name else read.table
     else:
-        read = Cells(table := as_pandas(table))
+        read = Cells(as_pandas(table), options)
+    table = convert_cells(read) if read.needs_converting else read.table
     cells = as_given(read, table)
     table = table.drop(columns=index_columns(read)).reset_index(drop=True)
     notes = [f"The table has {len(table):,} rows and {table.shape[1]:,} columns."]
@@ -52,6 +53,7 @@ def read_given(table: Any, target: Any, options: dict[str, Any], **roles: Any) -
     columns: dict[str, Any] = {}
     for role, value in roles.items():
         if np.ndim(value):
+            check_aligned(read.table, **{role: value})
             columns[role] = pd.Series(np.asarray(value))
             if len(value) != len(table):
                 raise ValueError(

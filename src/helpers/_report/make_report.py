@@ -113,7 +113,8 @@ def make_report(
         best = densities["log_score"].drop(["Blend", "Constant Gaussian"]).idxmin()
         model = seeded(model.estimators[best], seed)
         model.set_params(support=support, transform=transform)
-        model = with_parameter(model, "progress", False)
+        for switch in ("progress", "keep_rows"):
+            model = with_parameter(model, switch, False)
         notes.append(f"The table is large, so the model is the best member, '{best}'.")
     if len(chosen) < len(rows):
         folds = whole.folds()

@@ -11,7 +11,11 @@ from helpers._distributions.mixture import Mixture, observations_in
 from helpers._report.answers import find_answers, on_a_line
 from helpers._tables.cells import Cells
 
-_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.]*(?:[eE][-+]?\d+)?$))")
+_FORMULA = re.compile(r"\s*[-+=@]")
+# A signed amount, such as -1,200 or -$5, in which nothing names a cell or a function.
+_SIGNED_AMOUNT = re.compile(
+    r"\s*[-+][$€£¥₩₹]?[\d.,'’ ]*(?:[eE][-+]?\d+)? ?[^\W\d]{0,3}[%‰°℃㎡㎏$€£¥₩₹]?"
+)
 
 
 def describe(d: Mixture, level: float) -> pd.DataFrame:
@@ -72,7 +76,10 @@ def beside(given: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_text(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    if not isinstance(value, str) or not _FORMULA.match(value):
+        return value
+    is_amount = _SIGNED_AMOUNT.fullmatch(value) and re.search(r"\d|-$", value)
+    return value if is_amount else f"'{value}"
 
 
 def write_csv(table: pd.DataFrame, file: Path, index: bool = True) -> None:

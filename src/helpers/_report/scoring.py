@@ -18,7 +18,7 @@ from helpers._tables.prepare_table import find_column
 
 # These choose one file's rows and columns, and in another they would lose some.
 _ONE_FILE_ONLY = {"nrows", "skipfooter", "usecols", "columns", "filters"}
-_ANY_FORMAT = {"dayfirst", "yearfirst"}
+_ANY_FORMAT = {"dayfirst", "yearfirst", "date_format"}
 
 
 def remember(model: Any, given: Given, level: float) -> None:
@@ -58,7 +58,7 @@ def score_file(
         )
     alike = kept["format"] == format_of(file)
     before = {k: v for k, v in kept["options"].items() if alike or k in _ANY_FORMAT}
-    cells = read_cells(file, before | options)
+    cells = read_cells(file, before | options, all_rows=True)
     cells.table.attrs["sheets"] = cells.sheets
     role = "name of one of the model's features"
     known = {find_column(cells.table, c.name, role): c for c in model.schema_.columns}

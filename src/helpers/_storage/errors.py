@@ -1,4 +1,4 @@
-"""The ways in which a file can fail to be a stored model."""
+"""Why a file is no stored model, and why a model is not stored."""
 
 
 class UnreadableFile(ValueError):
@@ -40,4 +40,14 @@ def later_format(found: int, known: int) -> UnreadableFile:
     return UnreadableFile(
         f"was stored in format {found}, and this release reads up to format {known}. "
         "Upgrade beyond-the-mean."
+    )
+
+
+def holds_rows(name: str) -> ValueError:
+    """For a model of this class that would give its training rows away."""
+    return ValueError(
+        f"This {name} holds training rows, which anyone with the file could read back. "
+        "If the file stays private, pass with_rows=True. To hand it over, fit a model "
+        "that holds none: a MixtureBlend or a GaussianProcessDensityRegressor with "
+        "keep_rows=False, or a new MDNRegressor or BoostedMixtureRegressor."
     )

@@ -1,6 +1,5 @@
 """`save` and `load`."""
 
-import tempfile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,14 +8,19 @@ from helpers._storage import errors
 from helpers._storage.npz import read_npz, write_npz
 from helpers._storage.pickles import read_pickle
 from helpers._storage.state import Stored
+from helpers._utils.drafts import draft_of, publish
 
 
-def save(model: Any, path: str | PathLike[str]) -> None:
+def save(model: Any, path: str | PathLike[str], with_rows: bool = False) -> None:
     """Store an estimator, a ``Mixture`` or ``ConformalRegions`` as one ``.npz`` file.
 
     The file holds arrays and plain values, and no pickle. It is written whole or not at
     all, so a failure leaves an earlier file as it was. A pipeline, a search or a class
     of your own is refused with a ``TypeError``, also as the member of a blend.
+
+    A model from which training rows can be read back is refused with a ``ValueError``,
+    unless ``with_rows`` is True. That is a forest, a deep ``RegressionTree``, and a
+    blend or a Gaussian process that was not fitted with ``keep_rows=False``.
     """
     if not isinstance(model, Stored):
         raise TypeError(
@@ -26,11 +30,10 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     file = Path(path).expanduser()
     if not file.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {file.parent}. Create it first.")
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=file.parent) as folder:
-        draft = Path(folder, "model.npz")
+    with draft_of(file) as draft:
         with draft.open("wb") as stream:
-            write_npz(model, stream)
-        draft.replace(file)
+            write_npz(model, stream, with_rows)
+        publish(draft, file)
 
 
 def load(path: str | PathLike[str]) -> Any:

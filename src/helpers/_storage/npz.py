@@ -22,10 +22,10 @@ from helpers._utils.checks import Array
 _CONTENTS = "beyond-the-mean"
 
 
-def write_npz(model: Stored, file: BinaryIO) -> None:
+def write_npz(model: Stored, file: BinaryIO, with_rows: bool) -> None:
     """Write `model` to an open file, or raise a TypeError for what cannot be stored."""
     arrays: list[Array] = []
-    contents = {"format": FORMAT_VERSION, "model": _encode(model, arrays)}
+    contents = {"format": FORMAT_VERSION, "model": _encode(model, arrays, with_rows)}
     named: dict[str, Any] = {str(k): array for k, array in enumerate(arrays)}
     named[_CONTENTS] = np.frombuffer(json.dumps(contents).encode(), np.uint8)
     np.savez_compressed(file, **named)
@@ -46,11 +46,11 @@ def read_npz(file: BinaryIO) -> Stored:
         return _decode(contents["model"], arrays)
 
 
-def _encode(value: Any, arrays: list[Array]) -> Any:
+def _encode(value: Any, arrays: list[Array], with_rows: bool) -> Any:
     """`value` as JSON's types. An array joins `arrays`, and leaves its number."""
 
     def encode(item: Any) -> Any:
-        return _encode(item, arrays)
+        return _encode(item, arrays, with_rows)
 
     match value:
         case np.ndarray() if value.dtype == object:
@@ -62,6 +62,8 @@ def _encode(value: Any, arrays: list[Array]) -> Any:
             return {"scalar": encode(np.asarray(value))}
         case None | bool() | int() | float() | str():
             return value
+        case Stored() if value.holds_rows_ and not with_rows:
+            raise errors.holds_rows(type(value).__name__)
         case Stored() if type(value) in TAGS:
             return {"stored": [TAGS[type(value)], encode(value.__getstate__())]}
         case list():

@@ -48,6 +48,8 @@ def read_pickle(content: bytes) -> Any:
         if not unpickled.startswith(b"\x80"):
             raise errors.foreign("it is a compressed file of something else")
         noted = _Unpickler(_Stream(unpickled)).load()
+    except MemoryError as error:  # The content fits, so a length in it is wrong.
+        raise errors.damaged(error) from None
     except Exception as error:
         if any(words in str(error) for words in _ENDED_EARLY):
             raise errors.cut_off() from None

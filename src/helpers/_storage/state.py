@@ -9,10 +9,20 @@ from dataclasses import fields, is_dataclass
 from inspect import Parameter, signature
 from typing import Any, TypeVar
 
-from helpers._storage.migrations import FORMAT_VERSION, TAG, VERSION, State, upgrade
+from helpers._storage import errors
+from helpers._storage.checksum import CHECKSUM, checksum
+from helpers._storage.migrations import (
+    FORMAT_VERSION,
+    TAG,
+    VERSION,
+    State,
+    check_version,
+    upgrade,
+)
 
 T = TypeVar("T", bound=type)
 
+_FIRST_WITH_CHECKSUM = 4  # the format
 CLASSES: dict[str, Any] = {}
 TAGS: dict[type, str] = {}
 
@@ -32,12 +42,19 @@ def tagged(tag: str) -> Callable[[T], T]:
 
 
 class Stored:
-    """An object that users store. Its state is its attributes and a format version."""
+    """An object that users store: its attributes, a format version and a checksum."""
+
+    # Whether training rows can be read back from it. Its settings decide, not its data.
+    holds_rows_ = False
 
     def __getstate__(self) -> State:
-        return {VERSION: FORMAT_VERSION} | to_tree(vars(self))
+        state = {VERSION: FORMAT_VERSION} | to_tree(vars(self))
+        return state | {CHECKSUM: checksum(state)}
 
     def __setstate__(self, state: State) -> None:
+        state = dict(state)
+        if CHECKSUM in state or state.get(VERSION, 1) >= _FIRST_WITH_CHECKSUM:
+            _check(state)
         # A user's subclass has no tag, and is migrated as the class that it extends.
         tags = (TAGS[cls] for cls in type(self).__mro__ if cls in TAGS)
         state = from_tree(upgrade(next(tags, type(self).__name__), state))
@@ -49,6 +66,13 @@ class Stored:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return blank, (TAGS.get(type(self), type(self)),), self.__getstate__()
+
+
+def _check(state: State) -> None:
+    """Take the checksum out of `state`, and refuse a state that does not match it."""
+    check_version(state.get(VERSION, 1))  # A later format may sum differently.
+    if state.pop(CHECKSUM, None) != checksum(state):
+        raise errors.damaged(ValueError("its checksum does not match"))
 
 
 def blank(tag: str | type) -> Any:

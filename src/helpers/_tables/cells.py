@@ -3,7 +3,6 @@
 import csv
 import difflib
 import re
-import warnings
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,6 +44,8 @@ class Cells:
         Whether semicolons part the cells, and whether a workbook shows 0.09 as 9%.
     file_name : str or None
         None if the table was not typed: a DataFrame, or a Parquet file.
+    may_hold_totals : bool
+        Whether a first or last row that sums the others is to be refused.
     """
 
     table: pd.DataFrame
@@ -55,6 +56,12 @@ class Cells:
     commas_likely: bool = False
     has_percent_format: bool = False
     file_name: str | None = None
+    may_hold_totals: bool = False
+
+    @property
+    def needs_converting(self) -> bool:
+        """A Parquet file or a DataFrame keeps its types, unless an option is given."""
+        return bool(self.file_name or _MEANING & set(self.options))
 
 
 def format_of(file: Path) -> str:
@@ -71,6 +78,8 @@ def format_of(file: Path) -> str:
             f"{file.name} does not end in {', '.join(_FORMATS)}. Save it as one of "
             "these."
         )
+    if not file.stat().st_size:
+        raise ValueError(f"{file.name} is empty. Check the path, or save it again.")
     if file.stat().st_size > MAX_MEGABYTES[kind] * 1e6:
         raise ValueError(
             f"{file.name} is over the limit of {MAX_MEGABYTES[kind]} MB for a {kind} "
@@ -79,18 +88,20 @@ def format_of(file: Path) -> str:
     return kind
 
 
-def read_cells(file: Path, options: Options, all_text: bool = True) -> Cells:
-    """Unless `all_text`, plain numbers may be numbers already, to save time."""
+def read_cells(
+    file: Path, options: Options, *, all_text: bool = True, all_rows: bool = False
+) -> Cells:
+    """Unless `all_text`, plain numbers may be numbers already, to save time.
+
+    With `all_rows`, no row that could be data is left out.
+    """
     kind = format_of(file)
+    layout = {k: value for k, value in options.items() if k not in _MEANING}
     try:
         if kind == "parquet":
-            ours = ("dayfirst", "yearfirst")
-            given = {k: value for k, value in options.items() if k not in ours}
-            return Cells(_read_parquet(file, given), options)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Of mixed types, and of pandas' engine.
-            warnings.filterwarnings("error", "Length of header")  # It drops cells.
-            return _read_typed(file, kind, options, all_text)
+            cells = Cells(_read_parquet(file, layout), options)
+        else:
+            cells = _read_typed(file, kind, options, layout, all_text)
     except UnicodeError:
         raise OptionError(
             f"{file.name} is not in {options.get('encoding', 'UTF-8')}. Name its "
@@ -102,18 +113,24 @@ def read_cells(file: Path, options: Options, all_text: bool = True) -> Cells:
             {"encoding": "utf-16"},
             ' for Excel\'s "Unicode text".',
         ) from None
-    except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error) as error:
+    except (pd.errors.ParserError, csv.Error) as error:
         raise mismatch(file.name, error) from None
     except (TypeError, LookupError, EOFError, SyntaxError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"Cannot read {file.name} as {kind} with the options {options}: {error}. "
             "Check the options, and that the file is what its name says."
         ) from None
+    if cells.file_name and not {"nrows", "skipfooter"} & set(options):
+        cells.table, notes = leave_out_other_rows(cells.table, all_rows)
+        cells.notes += notes
+        cells.may_hold_totals = not all_rows
+    return cells
 
 
-def _read_typed(file: Path, kind: str, options: Options, all_text: bool) -> Cells:
+def _read_typed(
+    file: Path, kind: str, options: Options, layout: Options, all_text: bool
+) -> Cells:
     cells = Cells(pd.DataFrame(), options, file_name=file.name)
-    layout = {k: value for k, value in options.items() if k not in _MEANING}
     n_footer = layout.pop("skipfooter", 0)
     source: Path | str = file
     if kind == "xlsx":
@@ -147,9 +164,6 @@ def _read_typed(file: Path, kind: str, options: Options, all_text: bool) -> Cell
             *other_sheets(cells.sheets),
         )
     check_names(list(cells.table.columns), file.name)
-    if not {"nrows", "skipfooter"} & set(options):
-        cells.table, notes = leave_out_other_rows(cells.table)
-        cells.notes += notes
     return cells
 
 

@@ -22,6 +22,7 @@ from helpers._utils.limits import MAX_LEVELS
 CODE = r"0\d+"  # A leading zero marks a code, such as a postcode.
 # A spreadsheet drops such zeros and never adds them, so 1.10 is not the label 1.1.
 _PADDED = rf"{CODE}|\d+\.\d*[1-9]0+"
+_NUMBERED = re.compile(r"\d+(?:\.(0|[1-9]\d*))?")  # as a version or a section is
 # Text of which this share looks like numbers or dates is that, with typing errors.
 _MOSTLY, _FEW, _SAMPLE = 0.8, 20, 5000
 _KINDS = dict.fromkeys(["datetime64", "datetime", "date", "period"], "date")
@@ -47,6 +48,8 @@ def written_kind(column: pd.Series) -> str:
     """As `kind_of`, but a number is a number, though it could be a date."""
     if (inferred := types.infer_dtype(column)) in _KINDS:
         return _KINDS[inferred]
+    if inferred == "integer" and _are_long_codes(column):
+        return "text"
     if types.is_numeric_dtype(column) or inferred == "boolean":
         return "number"
     known = column.dropna()
@@ -61,15 +64,59 @@ def written_kind(column: pd.Series) -> str:
     if all(map(CLOCK.fullmatch, cells)) and any(map(no_date.search, cells)):
         return "duration"
     if cells and np.mean([bool(DATE.fullmatch(text)) for text in cells]) >= _MOSTLY:
-        return "date"
-    return "number" if _spell_numbers(cells) else "text"
+        is_range = np.mean([*map(dates.is_time_range, cells)]) >= _MOSTLY
+        return "text" if is_range else "date"
+    return "number" if _spell_numbers(cells) and not _are_labels(known) else "text"
+
+
+def _are_long_codes(cells: pd.Series) -> bool:
+    """Whether whole numbers are too long for a float, and recur or would be merged."""
+    if not max(-int(cells.min()), int(cells.max())) > 2**53:
+        return False
+    distinct = cells.dropna().unique()
+    is_merged = len(np.unique(distinct.astype(float))) < len(distinct)
+    return len(distinct) <= MAX_LEVELS and (
+        is_merged or 2 * len(distinct) <= len(cells)
+    )
+
+
+def _are_labels(cells: pd.Series) -> bool:
+    """Whether text that spells numbers would lose something as numbers."""
+    lines = "\n".join(map(str, cells.unique()))
+    if re.search(rf"(?m)^ *{CODE} *$", lines) or equal_as_numbers(cells):
+        return True
+    is_long = re.search(r"\d{16}", lines) and re.fullmatch(r"[\d\n]+", lines)
+    return bool(is_long and _are_long_codes(cells.map(int).astype(object)))
+
+
+def may_be_numbered_labels(spellings: Any) -> bool:
+    """Whether all are like 3.9 and 3.10, with none like 3.05, which is a fraction."""
+    matches = (_NUMBERED.fullmatch(s) for s in map(str, spellings) if s[:1].isdigit())
+    widths = set()
+    for match in matches:
+        if not match:
+            return False
+        widths.add(len(match[1] or "0"))
+    return len(widths) > 1
+
+
+def equal_as_numbers(cells: pd.Series) -> list[str]:
+    """Two labels such as 3.1 and 3.10, if the cells hold such a pair. Else none."""
+    spellings = cells.dropna().unique()
+    if not may_be_numbered_labels(spellings):
+        return []
+    known = set(map(str, spellings))
+    for text in sorted(known):
+        if re.fullmatch(r"\d+\.\d+0", text) and text.rstrip("0") in known:
+            return [text.rstrip("0"), text]
+    return []
 
 
 def _spell_numbers(cells: list[str]) -> bool:
     found = {text: AMOUNT.fullmatch(re.sub(BOUND, "", text)) for text in set(cells)}
     matched = {text: match for text, match in found.items() if match}
     units = {match["unit"] for match in matched.values()} - {None}
-    if not matched or len(units) > 3 or any(re.fullmatch(CODE, t) for t in matched):
+    if not matched or len(units) > 3:
         return False
     if len(found) <= min(_FEW, len(cells) / 2):
         # A few values that recur may name classes: "1 year" and "2 years", "5 hours"
@@ -97,6 +144,7 @@ class Column:
     other_kinds: list[str] = field(default_factory=list)  # that new cells may have
     decimal: str = ""  # The mark, if text showed it.
     last_year: int = LAST_YEAR
+    clock: str = ""  # The offset of a typed time that gives none, if others gave one.
 
     @classmethod
     def learn(cls, cells: pd.Series) -> "Column":
@@ -107,7 +155,8 @@ class Column:
         if column.kind == "list":
             raise ValueError(f"Column {cells.name!r} holds lists. Drop it.")
         if column.kind == "date":
-            column.unit = "UTC" if is_text else dates.zone_of(cells) or column.unit
+            zone = dates.usual_offset(cells) if is_text else dates.zone_of(cells)
+            column.unit = zone or column.unit
         if column.kind != "text":  # Only strings can show a unit or a date's order.
             return column.convert(cells)[1] if is_text else column
         if (n_levels := cells.nunique()) > MAX_LEVELS:
@@ -133,9 +182,20 @@ class Column:
             return cells.dt.to_timestamp(), self
         if inferred in _KINDS:
             return dates.on_clock(cells, self.unit), self
+        is_new = self.unit == "UTC" and not self.clock
+        clock = dates.usual_offset(cells) if is_new else self.clock
         found = dates.parse_dates(cells, self.orders, self.unit, self.last_year)
-        zone = self.unit if found.has_offsets else ""
-        return found.values, replace(self, orders=found.orders, unit=zone)
+        values = found.values.where(
+            found.has_offset, self._from_clock(found.values, clock)
+        )
+        zone = self.unit if clock or found.has_offset.any() else ""
+        return values, replace(self, orders=found.orders, unit=zone, clock=clock)
+
+    def _from_clock(self, times: pd.Series, clock: str) -> pd.Series:
+        """Times with no zone, moved from the zone `clock` to this column's own."""
+        if clock in ("", self.unit):
+            return times
+        return dates.on_clock(times.dt.tz_localize(clock), self.unit)
 
     def read(self, cells: pd.Series) -> Array:
         """Numbers, days since 1970, seconds, or places in `levels` (−1 if unseen)."""
@@ -154,12 +214,10 @@ class Column:
         # Notes get lost, so they count only if both tables had them.
         unit = (noted.get("unit") or self.unit) if self.unit else ""
         if kind == "date":
-            if (
-                unit != self.unit
-                and not dates.zone_of(cells)
-                and cells.dtype.kind == "M"
-            ):
-                cells = cells.dt.tz_localize(unit)
+            if self.unit and cells.dtype.kind == "M" and not dates.zone_of(cells):
+                # Text that gave no offset was noted with an empty unit.
+                clock = self.clock if noted.get("unit") == "" else unit
+                cells = self._from_clock(cells, clock)
             values = replace(self, kind=kind).convert(cells)[0]
             days = (values - pd.Timestamp(0, unit="s")) / pd.Timedelta(days=1)
             return days.to_numpy(float, na_value=np.nan)
@@ -182,6 +240,12 @@ class Column:
         kind = kind_of(cells) if self.kind == "date" else written_kind(cells)
         if self.kind == "duration" and cells.dtype.kind in "OU" and kind == "date":
             kind = "duration"  # such as 10.03.12
+        if (
+            self.kind == "date"
+            and self.unit
+            and dates.is_time_range(str(cells.iloc[0]))
+        ):
+            kind = "date"  # such as 2024-01-05 03:00-05:00, in New York
         kind = kind.replace("text", "number")  # `numbers` names the bad cells.
         if kind not in (self.kind, *self.other_kinds):
             raise ValueError(

@@ -16,10 +16,10 @@ from helpers._tables.amounts import (
     split_bounds,
 )
 from helpers._tables.cells import Cells, decimal_of, trim
-from helpers._tables.columns import Column, kind_of
+from helpers._tables.columns import Column, equal_as_numbers, kind_of
 from helpers._tables.dates import LAST_YEAR, SHORT_YEAR, chosen_orders, is_number_date
 from helpers._tables.other_rows import refuse_bare_totals
-from helpers._utils.advice import Options
+from helpers._utils.advice import Options, as_keywords
 
 # Among words, only these are gaps. "NA" may be Namibia, and "None" no garage.
 _GAPS = ["#N/A", "#NA", "<NA>", "N/A", "n/a", "NULL", "null", "NaN", "nan"]
@@ -39,7 +39,7 @@ def convert_cells(cells: Cells, known: dict[Any, Column] | None = None) -> pd.Da
 
     for j, (name, text) in enumerate(list(table.items())):
         own = _own_options(options, name, j, table.columns)
-        if cells.file_name and text.dtype == object:
+        if (cells.file_name and text.dtype == object) or "na_values" in own:
             text = _with_gaps(text, own)
         column = known.get(name) or Column(name, _kind(text, own), unit="UTC")
         column = replace(column, orders=chosen_orders(own) or column.orders)
@@ -53,6 +53,7 @@ def convert_cells(cells: Cells, known: dict[Any, Column] | None = None) -> pd.Da
             notes += _remarks(text, values, met)
         else:
             values = text if name in known else _as_labels(text, own, cells)
+            notes += [] if name in known or "dtype" in own else _label_remarks(text)
         if cells.file_name and _is_given_once(text, column):
             notes.append(
                 f"'{name}' is empty in most rows, and those were read as gaps. If its "
@@ -60,10 +61,11 @@ def convert_cells(cells: Cells, known: dict[Any, Column] | None = None) -> pd.Da
             )
         table.isetitem(j, values.astype(own["dtype"]) if "dtype" in own else values)
 
-    if cells.file_name and not {"nrows", "skipfooter"} & set(options):
-        refuse_bare_totals(table, cells.file_name)
-    found = {"notes": notes, "read_as": read_as, "sheets": cells.sheets}
+    if cells.may_hold_totals:
+        refuse_bare_totals(table, str(cells.file_name))
+    found = {"read_as": read_as, "sheets": cells.sheets}
     table.attrs = cells.table.attrs | {k: value for k, value in found.items() if value}
+    table.attrs["notes"] = notes
     return table
 
 
@@ -101,7 +103,7 @@ def _with_gaps(text: pd.Series, own: Options) -> pd.Series:
     by_default = {None: _GAPS, True: [*_GAPS, "NA", "None"], False: []}
     gaps = text.isin([*by_default[own.get("keep_default_na")], *map(str, given)])
     if codes := [gap for gap in given if not isinstance(gap, str)]:
-        plain = text.str.replace(decimal_of(own) or ".", ".")
+        plain = text.astype(str).str.replace(decimal_of(own) or ".", ".")
         gaps |= pd.to_numeric(plain, errors="coerce").isin(codes) & text.notna()
     return text.mask(gaps) if gaps.any() else text
 
@@ -176,7 +178,8 @@ def _convert(
 def _facts(met: Column, text: pd.Series) -> dict[str, Any]:
     if met.kind != "date":
         return {"unit": met.unit, "decimal": met.decimal}
-    return {"unit": met.unit, "orders": met.orders, "digits": is_number_date(text)}
+    facts = {"unit": met.unit, "clock": met.clock, "orders": met.orders}
+    return facts | {"digits": is_number_date(text)}
 
 
 def _remarks(text: pd.Series, values: pd.Series, met: Column) -> list[str]:
@@ -201,6 +204,16 @@ def _remarks(text: pd.Series, values: pd.Series, met: Column) -> list[str]:
     if len(gaps := text[values.isna()].dropna()):
         remarks.append(f"has {len(gaps):,} gaps, such as '{gaps.iloc[0]}'")
     return [f"'{met.name}' {remark}." for remark in remarks]
+
+
+def _label_remarks(text: pd.Series) -> list[str]:
+    if text.dtype.kind not in "OU" or not (pair := equal_as_numbers(text)):
+        return []
+    remedy = as_keywords({"dtype": {text.name: "float"}})
+    return [
+        f"'{text.name}' holds both {pair[0]} and {pair[1]}, so it was read as labels. "
+        f"If it holds numbers, read it with {remedy}."
+    ]
 
 
 def _is_given_once(text: pd.Series, column: Column) -> bool:

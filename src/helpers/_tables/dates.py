@@ -32,7 +32,7 @@ CLOCK = re.compile(
     r"(?:-?\d+ days?,? \+?)?\d\d?(?::[0-5]\d(?::[0-5]\d(?:\.\d+)?)?|(?:\.[0-5]\d){2})"
 )
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
-_OFFSET = r"(:\d\d(?:\.\d+)?(?: ?[AP]M)?) ?(?:Z|UTC|GMT|[-+]\d\d?(?::?\d\d)?)$"
+_OFFSET = r"(:\d\d(?:\.\d+)?(?: ?[AP]M)?) ?(Z|UTC|GMT|[-+]\d\d?(?::?\d\d)?)$"
 _REWRITES = {
     rf"(?i)^{_WEEKDAY}| ?\(.\)| .요일": "",
     r"^(\d{4})년 ?(\d+)월$": r"\1-\2",
@@ -51,17 +51,40 @@ class Dates(NamedTuple):
 
     values: pd.Series
     orders: list[str]
-    has_offsets: bool
+    has_offset: pd.Series  # for each cell
 
 
 def chosen_orders(options: Options) -> list[str]:
     """The order that the options give, if they give one."""
     spelt = "".join(re.findall("%([dmyY])", str(options.get("date_format")))).lower()
+    if sorted(spelt) == sorted("dmy"):
+        return [spelt]
     return [
         order
         for order, option in reversed(ORDERS.items())
-        if order == spelt or all(options.get(k) == v for k, v in option.items())
+        if all(options.get(k) == v for k, v in option.items())
     ][:1]
+
+
+def is_time_range(text: str) -> bool:
+    """Whether it ends as 09:00-10:00 does, which pandas would take for an offset."""
+    found = re.search(r" (\d\d?):(\d\d) ?[-–~] ?(\d\d?):(\d\d)$", text)
+    return found is not None and [*map(int, found.group(1, 2))] < [
+        *map(int, found.group(3, 4))
+    ]
+
+
+def usual_offset(cells: pd.Series) -> str:
+    """The commonest offset from UTC among typed times, as in +09:00; "" if none."""
+    sample = cells.dropna().iloc[:: len(cells) // 500 + 1].astype(str)
+    found = sample.str.replace(r"(?:UTC|GMT) ?(?=[-+])", "", regex=True).str.extract(
+        _OFFSET
+    )
+    offsets = found[1].dropna().replace(["Z", "UTC", "GMT"], "+0")
+    if offsets.empty:
+        return ""
+    sign, hours, minutes = re.findall(r"(.)(\d\d??):?(\d\d)?$", offsets.mode()[0])[0]
+    return f"{sign}{hours:0>2}:{minutes or '00'}".replace("+00:00", "UTC")
 
 
 def is_number_date(cells: pd.Series) -> bool:
@@ -84,6 +107,8 @@ def _for_pandas(text: str, order: str, last_year: int) -> str:
 
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:\.0)?$", r"\1-\2-\3", text)
     text = text if DATE.fullmatch(text) else ""
+    if quarter := re.fullmatch(r"(?i)(\d{4})-?Q(\d)", text):
+        return f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}-01"
     for pattern, replacement in _REWRITES.items():
         text = re.sub(pattern, replacement, text)
     if named := re.match(rf"(?i){_NAMED}\b", text):
@@ -91,7 +116,7 @@ def _for_pandas(text: str, order: str, last_year: int) -> str:
         return start + in_full(year) + text[named.end() :]
     if not (found := re.match(_NUMBERS, text)):
         return text
-    order = "ymd" if len(found[1]) == 4 else order
+    order = "ymd" if len(found[1]) == 4 and order != "ydm" else order
     year, month, day = (found[order.index(part) + 1] for part in "ymd")
     year = in_full(year)
     sound = len(year) == 4 and int(month) <= 12  # pandas would swap 13 for the day.
@@ -105,9 +130,9 @@ def read_dates(
 
     A time with an offset is put on the clock of `zone`. With no zone, it is as written.
     """
-    if text.str.fullmatch(_ISO).all():  # The usual form, which pandas reads quickly.
+    if order != "ydm" and text.str.fullmatch(_ISO).all():  # pandas reads it quickly.
         dates = pd.to_datetime(text, format="ISO8601", errors="coerce")
-        return Dates(dates.dt.as_unit("us"), [order], False)
+        return Dates(dates.dt.as_unit("us"), [order], pd.Series(False, text.index))
     plain = text.apply(_for_pandas, args=(order, last_year))
     bare = plain.str.replace(_OFFSET, r"\1", regex=True)
     has_offset = (bare != plain) & bool(zone)
@@ -116,7 +141,7 @@ def read_dates(
     )
     on_clock = dates.dt.tz_convert(zone or "UTC").dt.tz_localize(None)
     dates = on_clock.where(has_offset, dates.dt.tz_localize(None))
-    return Dates(dates.dt.as_unit("us"), [order], bool(has_offset.any()))
+    return Dates(dates.dt.as_unit("us"), [order], has_offset)
 
 
 def parse_dates(
@@ -130,7 +155,7 @@ def parse_dates(
     tried = orders[:1] if text.str.match(r"\d{4}").all() else orders
     found = {order: read_dates(text, order, zone, last_year) for order in tried}
     readings = pd.DataFrame({order: dates.values for order, dates in found.items()})
-    best, _, has_offsets = found[readings.count().idxmax()]
+    best, _, has_offset = found[readings.count().idxmax()]
     if len(wrong := text[best.isna()]):
         raise OptionError(
             f"Column {cells.name!r} holds dates, but '{wrong.iloc[0]}', in row "
@@ -151,7 +176,8 @@ def parse_dates(
         )
     dates = best.reindex(codes).set_axis(cells.index).rename(cells.name)
     fit = [order for order in orders if order in fitting or order not in tried]
-    return Dates(dates, fit, has_offsets)
+    has_offset = has_offset.reindex(codes, fill_value=False).set_axis(cells.index)
+    return Dates(dates, fit, has_offset)
 
 
 def zone_of(cells: pd.Series) -> str:

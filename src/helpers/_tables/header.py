@@ -62,8 +62,8 @@ def find_header(lines: list[Line], file_name: str) -> Header:
                 first, last, names = k - 1, k, joined
                 break
     below = [k for k in rows if k > last]
-    check_names([name.strip() for name in names], file_name)
     _check_is_no_data(rows[last], numeric, [rows[k] for k in below], file_name)
+    check_names([name.strip() for name in names], file_name)
     names = [n if n.strip() else f"Unnamed: {j}" for j, n in enumerate(names)]
 
     notes, units = [], dict[str, str]()
@@ -152,7 +152,7 @@ def _check_is_no_data(
         return
     labels = [j for j, name in enumerate(names) if name and j not in numeric]
     recurs = any(row[j] == names[j] for row in below for j in labels)
-    if recurs or not labels:
+    if recurs or not labels or any(map(is_value, _repeated(names))):
         raise OptionError(
             f"The first line of {file_name} looks like a row of data. If it holds the "
             "columns' names, say ",

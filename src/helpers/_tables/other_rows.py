@@ -1,6 +1,9 @@
 """Rows of a file that are no data: totals, averages, footnotes, repeated headers."""
 
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,18 +16,29 @@ from helpers._utils.checks import Array
 _WORD = (
     r"(?:grand |sub-? ?)?totals?|sum|average|avg|mean|gesamt|summe|[합소총]? ?계|평균"
 )
-_ALONE = re.compile(rf"(?:{_WORD}|median|m(?:in|ax)(?:imum)?|count)\W*", re.I)
-_LABEL = re.compile(rf"(?:.*[\s(])?(?:{_WORD})\W*|(?:{_WORD})(?::| for | of ).*", re.I)
+_LABEL = re.compile(
+    rf"(?:.*?[\s(])??({_WORD})\W*|({_WORD})(?::| for | of ).*"
+    r"|(median|m(?:in|ax)(?:imum)?|count)\W*",
+    re.I,
+)
+# A mean or a median of fewer digits than this, in all, could be a row's by chance.
+_LEAST_DIGITS = 3
 _LAST_ROWS = 20
 
 
-def leave_out_other_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The rows of data, and a note for each kind of row that was left out."""
-    kinds = {
+def leave_out_other_rows(
+    table: pd.DataFrame, all_rows: bool
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows of data, and a note for each kind of row that was left out.
+
+    With `all_rows`, only what cannot be read as a row of data is left out.
+    """
+    kinds: dict[str, Callable[[pd.DataFrame], Array]] = {
         "repeating the header": _repeated_headers,
-        "of totals or averages": _summaries,
-        "below the table": _footer,
+        "below the table": partial(_footer, only_among_values=all_rows),
     }
+    if not all_rows:
+        kinds["of totals or averages"] = _summaries
     notes = []
     for kind, find in kinds.items():
         if (found := find(table)).any() and not found.all():
@@ -53,57 +67,70 @@ def _repeated_headers(table: pd.DataFrame) -> Array:
 
 def _summaries(table: pd.DataFrame) -> Array:
     """A label such as "Busan Total" proposes a row, and its numbers decide."""
-    labelled = []
-    for _, cells in _text(table).items():
-        spellings = map(str, cells.unique())
-        words = [c for c in spellings if not (c[0] + c[-1]).isdigit()]
-        labels = [*filter(_LABEL.fullmatch, words)]
-        if labels:
-            labelled.append(cells.isin(labels).to_numpy())
-    found = np.zeros(len(table), bool)
+    labelled: dict[tuple[Any, str], list[str]] = {}  # by column and word
+    for name, cells in _text(table).items():
+        for cell in map(str, cells.unique()):
+            if not (cell[0] + cell[-1]).isdigit() and (found := _LABEL.fullmatch(cell)):
+                word = "".join(found.groups("")).lower()
+                labelled.setdefault((name, word), []).append(cell)
+    summaries = np.zeros(len(table), bool)
     if not labelled:
-        return found
+        return summaries
     values = np.column_stack(
         [parse_amounts(c, evident_decimal(c) or ".")[0] for _, c in table.items()]
     )
-    anywhere = np.any(labelled, axis=0)
-    for rows in labelled:
-        # Another column may hold other totals, or a rating that is called "Average".
-        if _agree(values, rows, anywhere) or _agree(values, rows, rows):
-            found |= rows
-    return found
+    marks = pd.DataFrame({k: table[k[0]].isin(own) for k, own in labelled.items()})
+    for (name, word), rows in marks.items():
+        # Other labels may mark other totals, or be a rating that is called "Average".
+        for others in (marks.any(axis=1), marks[name].any(axis=1), rows):
+            if _agree(word, values, rows.to_numpy(), others.to_numpy()):
+                summaries |= rows.to_numpy()
+    return summaries
 
 
-def _agree(values: Array, rows: Array, all_labelled: Array) -> bool:
+def _agree(word: str, values: Array, rows: Array, all_labelled: Array) -> bool:
     """Whether most `rows` sum up the rows just above, those just below, or all."""
     edges = np.r_[-1, np.flatnonzero(all_labelled), len(values)]
     data, results = values[~all_labelled], []
     for row in np.flatnonzero(rows)[:50]:
         k = edges.searchsorted(row)
         runs = values[edges[k - 1] + 1 : row], values[row + 1 : edges[k + 1]], data
-        results.append(any(_sums_up(values[row], run) for run in runs))
+        results.append(any(_sums_up(word, values[row], run) for run in runs))
     return bool(np.mean(results) >= 0.8)
 
 
-def _sums_up(row: Array, run: Array) -> bool:
-    counts = np.isfinite(run).sum(axis=0)
-    filled = np.isfinite(row) & (row != 0) & (counts > 0)
+def _sums_up(word: str, row: Array, run: Array) -> bool:
+    """Whether the row holds the statistic of the `run` of rows that `word` names."""
+    filled = np.isfinite(row) & (row != 0) & np.isfinite(run).any(axis=0)
     if not filled.any():
         return False
-    row, sums = row[filled], np.nansum(run[:, filled], axis=0)
-    is_sum = np.isclose(row, sums, 1e-3, 0)
-    if len(run) == 1:
-        return bool(is_sum.all())
-    means = sums / counts[filled]
-    is_mean = np.any([np.isclose(row, means.round(d), 1e-3, 0) for d in (1, 2, 9)], 0)
-    return bool(is_sum.any() or is_mean.mean() > 0.5)
+    row, columns = row[filled], pd.DataFrame(run[:, filled])
+
+    def holds(statistic: str) -> Array:
+        exact = columns.agg(statistic).to_numpy(float)
+        roundings = [exact, *(exact.round(digits) for digits in (0, 1, 2))]
+        is_near = np.isclose(row, exact, 0.02, 0)
+        return is_near & np.isclose(row, roundings, 2e-4, 0).any(axis=0)
+
+    if re.search("total|sum|gesamt|계", word):  # Some of its columns may hold means.
+        is_sum = holds("sum")
+        if is_sum.all() or (len(run) > 1 and is_sum.any()):
+            return True
+    named = [s for s in ("median", "min", "max", "count") if word.startswith(s)]
+    agrees = holds(named[0] if named else "mean")
+    n_digits = sum(len(f"{abs(v):g}".replace(".", "").strip("0")) for v in row[agrees])
+    # A long run's mean is seldom a row's own value, however few its digits.
+    is_evident = n_digits >= _LEAST_DIGITS or (len(run) >= 5 and not named)
+    return bool(is_evident and (agrees.mean() > 0.5 if len(run) > 1 else agrees.all()))
 
 
-def _footer(table: pd.DataFrame) -> Array:
-    """The last rows, as long as each is a remark, or has a label such as "Average"."""
+def _footer(table: pd.DataFrame, only_among_values: bool) -> Array:
+    """The last rows, as long as each is a remark."""
     found = np.zeros(len(table), bool)
     for k in reversed(range(len(table))[-_LAST_ROWS:]):
-        if not (_is_remark(table, k) or _has_lone_label(table, k)):
+        above = table.iloc[0][table.iloc[k].notna()].astype(str)
+        could_be_data = only_among_values and not any(map(is_value, map(str, above)))
+        if could_be_data or not _is_remark(table, k):
             break
         found[k] = True
     return found
@@ -119,15 +146,6 @@ def _is_remark(table: pd.DataFrame, k: int) -> bool:
     alike = table[table[row.index[0]] == row.iloc[0]]
     is_sentence = re.search("[ :]", "".join(row))
     return bool(is_sentence and alike.count(axis=1).max() <= len(row))
-
-
-def _has_lone_label(table: pd.DataFrame, k: int) -> bool:
-    return any(
-        isinstance(cell, str)
-        and _ALONE.fullmatch(cell)
-        and (table[name] == cell).sum() == 1
-        for name, cell in table.iloc[k].items()
-    )
 
 
 def refuse_bare_totals(table: pd.DataFrame, file_name: str) -> None:

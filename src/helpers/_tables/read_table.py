@@ -32,10 +32,10 @@ def read_table(path: str | PathLike[str], **options: Any) -> pd.DataFrame:
         or ``skipfooter``, no total or footnote is.
     """
     cells = read_cells(Path(path).expanduser(), options, all_text=False)
-    if not cells.file_name:  # Parquet's types were chosen, and need no converting.
-        return cells.table
-    table = convert_cells(cells)
-    table.index = pd.RangeIndex(len(table))
+    table = convert_cells(cells) if cells.needs_converting else cells.table
+    table.attrs.setdefault("notes", [])
+    if cells.file_name:
+        table.index = pd.RangeIndex(len(table))
     if not (names := index_columns(cells)):
         return table
     shown = [None if str(name).startswith("Unnamed: ") else name for name in names]

@@ -1,7 +1,7 @@
 """What a table's columns hold, decided once, and any table read by that decision."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals
@@ -55,6 +55,14 @@ class Schema:
             )
         return Table(self, self._values(X), X if self.from_frame else None)
 
+    def without_levels(self, dropped: dict[int, Array]) -> "Schema":
+        """The same columns, less the levels at these positions, by column."""
+        columns = list(self.columns)
+        for j, positions in dropped.items():
+            levels = np.delete(np.array(columns[j].levels, object), positions)
+            columns[j] = replace(columns[j], levels=levels.tolist())
+        return Schema(columns, self.from_frame)
+
     def _values(self, X: pd.DataFrame) -> Array:
         # Taking a DataFrame apart costs more than a network's prediction for a row.
         if all(map(Column.takes_as_is, self.columns, X.dtypes.tolist())):
@@ -94,6 +102,27 @@ class Table:
             return self
         source = None if self.source is None else self.source.iloc[rows]
         return Table(self.schema, self.values[rows], source)
+
+    def level_counts(self, j: int) -> Array:
+        """How many rows have each level of the text column j."""
+        known = self.values[self.values[:, j] >= 0, j].astype(int)
+        return np.bincount(known, minlength=len(self.schema.columns[j].levels))
+
+    def under(self, schema: Schema) -> "Table | None":
+        """The same rows as `schema` reads them, if it differs only in its levels."""
+        if schema == self.schema:
+            return self
+        both = self.schema.columns, schema.columns
+        bare = [[replace(c, levels=[]) for c in columns] for columns in both]
+        if bare[0] != bare[1] or schema.from_frame != self.schema.from_frame:
+            return None
+        values = self.values.copy(order="F")
+        for j, (old, new) in enumerate(zip(*both, strict=True)):
+            if old.levels != new.levels:
+                known = values[:, j] >= 0
+                positions = pd.Index(new.levels, object).get_indexer(old.levels)
+                values[known, j] = positions[values[known, j].astype(int)]
+        return Table(schema, values, self.source)
 
     def plain(self) -> Any:
         """An array or a DataFrame, for an estimator that is not ours.

@@ -6,14 +6,17 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
+import numpy as np
 import pandas as pd
 
 from helpers._tables.amounts import evident_decimal
+from helpers._tables.columns import may_be_numbered_labels
 from helpers._tables.header import ADVICE, Header, Line, check_names, find_header
 from helpers._utils.advice import OptionError, Options
 from helpers._utils.limits import check_size, most_rows
@@ -48,11 +51,20 @@ class TextFile(NamedTuple):
 
     def parse(self, **changes: Any) -> pd.DataFrame:
         """What pandas reads, with only an empty cell for a gap."""
-        options = {"skipinitialspace": True} | self.options | changes
-        if not isinstance(options.get("header"), list):
-            options["index_col"] = False  # Or a longer line's first cell is an index.
+        options = {"skipinitialspace": self.options["sep"] != " "} | self.options
         source = self.source if isinstance(self.source, Path) else self.open()
-        return pd.read_csv(source, keep_default_na=False, na_values=[""], **options)
+        table = pd.read_csv(
+            source, keep_default_na=False, na_values=[""], **(options | changes)
+        )
+        if isinstance(table.index, pd.RangeIndex):
+            return table
+        if changes.get("dtype") is not object:
+            return self.parse(**changes | {"dtype": object})
+        # The lines are longer than the header, so pandas made an index of some cells.
+        cells = table.reset_index(allow_duplicates=True).astype(object)
+        if cells.iloc[:, table.shape[1] :].notna().any(axis=None):
+            raise pd.errors.ParserError("they have more cells")
+        return cells.iloc[:, : table.shape[1]].set_axis(table.columns, axis=1)
 
 
 def read_text(file: TextFile, all_text: bool) -> tuple[pd.DataFrame, Header, Any]:
@@ -89,13 +101,16 @@ def _laid_out(file: TextFile) -> tuple[TextFile, Header, list[Line]]:
     quotes = {k: options[k] for k in ("quoting", "quotechar") if k in options}
 
     def split(sep: str) -> list[Line]:
-        return list(csv.reader(first, delimiter=sep, skipinitialspace=True, **quotes))
+        skips = sep != " "
+        return list(csv.reader(first, delimiter=sep, skipinitialspace=skips, **quotes))
 
     sep = options.setdefault("sep", _separator(split))
     if sep == r"\t":  # pandas would take it for a pattern, and drop a leading tab.
         sep = options["sep"] = "\t"
     is_simple = isinstance(sep, str) and len(sep) == 1
     lines = split(sep if is_simple else ",")
+    if not is_simple and sep != r"\s+":
+        options.setdefault("engine", "python")
     if not any(cell.strip() for line in lines for cell in line):
         raise pd.errors.EmptyDataError
     if "usecols" not in options:
@@ -147,18 +162,26 @@ def _read_long(file: TextFile, first: pd.DataFrame) -> pd.DataFrame:
     marks = {name: _plain_mark(cells) for name, cells in first.items()}
     counts = Counter(marks.values())
     decimal = "," if counts[","] > counts["."] else "."
-    kinds = {"": "i", decimal: "f"}
-    text = [name for name, mark in marks.items() if mark not in kinds]
-    table = file.parse(dtype=dict.fromkeys(text, object), decimal=decimal)
-    misled = [
-        name
-        for name, mark in marks.items()
-        if mark in kinds and table[name].dtype.kind != kinds[mark]
-    ]
-    if misled:
-        del table
-        table = file.parse(dtype=dict.fromkeys(text + misled, object), decimal=decimal)
-    return table
+    kinds: dict[str | None, type] = {"": np.int64, decimal: np.float64}
+    types = {name: kinds.get(mark, object) for name, mark in marks.items()}
+    with suppress(ValueError, OverflowError):  # A later cell may be no plain number.
+        table = file.parse(dtype=types, decimal=decimal)
+        if not _lost_leading_zeros(file, table):
+            return table
+    return file.parse(dtype=object)
+
+
+def _lost_leading_zeros(file: TextFile, table: pd.DataFrame) -> bool:
+    """Whether the file has more codes such as 017 than the table's text still has."""
+    edge = re.escape(str(file.options["sep"])) + '"\r\n'
+    code = re.compile(rf"0(?<![^{edge} ]0)\d+ *(?![^{edge}])")
+    with file.open() as text:
+        blocks = iter(lambda: text.read(2**20) + text.readline(), "")
+        n_lost = sum(len(code.findall(block)) for block in blocks)
+    for _, cells in table.items():
+        if n_lost > 0 and cells.dtype == object:
+            n_lost -= len(code.findall("\n".join(cells.dropna())))
+    return n_lost > 0
 
 
 def _plain_mark(cells: pd.Series) -> str | None:
@@ -166,10 +189,11 @@ def _plain_mark(cells: pd.Series) -> str | None:
     text = cells.dropna().astype(str)
     if not text.str.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d+)?").all():
         return None
+    if may_be_numbered_labels(text.unique()):
+        return None
     if text.str.contains("[.,eE]").any() or cells.hasnans:
         return evident_decimal(text.iloc[:50]) or evident_decimal(text) or None
-    # Numbers of one width may be codes, of which later ones start with 0.
-    return "" if text.str.len().nunique() > 1 else None
+    return "" if text.str.len().max() < 16 else None  # Longer ones are codes.
 
 
 def _check_quotes(file: TextFile, table: pd.DataFrame) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 Options = dict[str, Any]
 
 
@@ -16,13 +18,23 @@ def as_keywords(options: Options) -> str:
     return ", ".join(f"{name}={spelt(value)}" for name, value in options.items())
 
 
+def _plain(value: Any) -> Any:
+    """With Python's own types, since np.int64(0) cannot be typed as an option."""
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [*map(_plain, value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
 class OptionError(ValueError):
     """Its arguments are the pieces of its message: text, and dicts of options."""
 
     def spelt(self, spell: Callable[[Options], str]) -> str:
         """The message, with each dict of options written by `spell`."""
         return "".join(
-            piece if isinstance(piece, str) else spell(piece) for piece in self.args
+            piece if isinstance(piece, str) else spell(_plain(piece))
+            for piece in self.args
         )
 
     def __str__(self) -> str:

@@ -127,3 +127,26 @@ def one_each(value: Any, name: str, n_targets: int) -> list[Any]:
             "for each, with None for a plain one."
         )
     return list(value)
+
+
+def check_aligned(X: Any, **given: Any) -> None:
+    """Rows are paired by position, so refuse what pandas would pair otherwise.
+
+    In a fold of a cross-validation, only most of the labels are shared.
+    """
+    for name, values in given.items():
+        if not all(isinstance(v, pd.Series | pd.DataFrame) for v in (X, values)):
+            continue
+        first, second = X.index, values.index
+        if first.equals(second) or len(first) != len(second):
+            continue
+        shared = first[first.isin(second)]
+        # An index that only counts the rows shares some labels by chance.
+        counts = any(pd.RangeIndex(len(X)).equals(index) for index in (first, second))
+        is_shared = len(shared) == len(X) or (2 * len(shared) > len(X) and not counts)
+        if is_shared and not shared.equals(second[second.isin(first)]):
+            raise ValueError(
+                f"X and {name} have the same index labels in different orders. To pair "
+                f"the rows by label, pass {name}.loc[X.index]. To pair them by "
+                f"position, pass {name}.to_numpy()."
+            )

@@ -54,7 +54,7 @@ def load_weather() -> pd.DataFrame:
     return pd.DataFrame(
         {
             "airport": raw["origin"],
-            "day": pd.to_datetime(raw[["year", "month", "day"]]).dt.dayofyear,
+            "day": pd.to_datetime(raw[["year", "month", "day"]]).dt.day_of_year,
             "hour": raw["hour"],
             "temperature": (raw["temp"] - 32) / 1.8,
             "dew_point": (raw["dewp"] - 32) / 1.8,

@@ -7,6 +7,7 @@ from torch import Tensor, distributions
 
 from helpers._distributions.layout import Layout
 from helpers._distributions.observation import Observations
+from helpers.torch._intervals import log_phi, truncated_quantile
 from helpers.torch._loss import mdn_loss
 
 # Validation reads the values, which would make a GPU wait.
@@ -83,16 +84,13 @@ class ObservedMixture(distributions.Distribution):
         shape = *self.batch_shape, self._layout.m, self._layout.c
         mu, sigma = normal.loc.reshape(shape), normal.scale.reshape(shape)
         ranges = [o.latent_range(mu[..., 0]) for o in self._observations]
-        below, up_to = (
-            torch.special.ndtr((torch.stack(ends, dim=-1) - mu) / sigma)
-            for ends in zip(*ranges, strict=True)
-        )
-        kept = self.hidden.mixture_distribution.probs * (up_to - below).prod(dim=-1)
-        choice = distributions.Categorical(kept + 1e-30, **_UNCHECKED)
+        start, end = (torch.stack(ends, dim=-1) for ends in zip(*ranges, strict=True))
+        log_kept = log_phi(start, end, mu, sigma.log()).sum(dim=-1)
+        logits = self.hidden.mixture_distribution.logits + log_kept
+        choice = distributions.Categorical(logits=logits, **_UNCHECKED)
         drawn = choice.sample(sample_shape)[..., None, None]
-        shares = kept.new_empty(*drawn.shape[:-1], self._layout.c).uniform_()
-        tiny = torch.finfo(kept.dtype).eps
-        levels = (below + (up_to - below) * shares).clamp(tiny, 1 - tiny)
-        each = mu + sigma * torch.special.ndtri(levels)
+        shares = mu.new_empty(*drawn.shape[:-1], self._layout.c).uniform_()
+        u = truncated_quantile((start - mu) / sigma, (end - mu) / sigma, shares)
+        each = torch.clamp(mu + sigma * u, start, end)
         t = each.take_along_dim(drawn, dim=-2)[..., 0, :]
         return t if self.event_shape else t[..., 0]

@@ -38,6 +38,27 @@ def _log_cdf(v: Tensor) -> Tensor:
     return torch.where(v < 0, tail, torch.log1p(-torch.exp(tail)))
 
 
+def truncated_quantile(a: Tensor, b: Tensor, share: Tensor) -> Tensor:
+    """That quantile of a standard Gaussian between a and b, or its mirror image.
+
+    The interval is mirrored into the lower tail, and all is done in logarithms, since
+    in float32 Φ is 1 from 5.4 on, and 0 below −14.
+    """
+    tiny = torch.finfo(share.dtype).eps
+    share = share.clamp(tiny, 1 - tiny)
+    is_mirrored = a > -b
+    a, b = torch.minimum(a, -b), torch.minimum(b, -a)
+    log_level = torch.logaddexp(
+        torch.special.log_ndtr(a) + torch.log1p(-share),
+        torch.special.log_ndtr(b) + torch.log(share),
+    )
+    far = -torch.sqrt(-2 * log_level)
+    for _ in range(3):  # Newton's steps, with ln Φ's slope taken as −u.
+        far = far + (_log_cdf(far) - log_level) / far
+    u = torch.where(log_level < -50, far, torch.special.ndtri(log_level.exp()))
+    return torch.where(is_mirrored, -u, u)
+
+
 def _within(residual: Tensor, log_sigma: Tensor, half: Tensor) -> Tensor:
     """ln P(|t − middle| < half), or ln of the density where `half` is 0."""
     inverse_sigma = torch.exp(-log_sigma)

@@ -161,10 +161,11 @@ class BoostedMixtureRegressor(MatrixRegressor):
                 other, other_loss = self._boost(residuals, split, settings)
                 if other_loss < loss:
                     member = replace(other, trend=trend)
-            if design.has_point_mass:
-                rows = design.sample
+            if design.is_uneven:
+                rows = split.training[design.take(split.training).sample]
                 z = member.outputs(plain.matrix[rows], matrix[rows], self.head_.layout)
-                member.start += best_intercepts(self.head_, z, design)[:, None]
+                moves = best_intercepts(self.head_, z, design.take(rows))
+                member.start += moves[:, None]
             self.members_.append(member)
         self.n_components_ = self.head_.layout.m
         return HeldOut.join(

@@ -62,6 +62,7 @@ class ForestDensityRegressor(MatrixRegressor):
     Text, categories and dates are read as by ``MDNRegressor``; the trees learn
     which way to send a missing number. It cannot learn from censored rows.
     Several targets are decorrelated first, as by ``BoostedMixtureRegressor``.
+    Its training rows can be read back from it, so ``save`` needs ``with_rows=True``.
 
     Parameters
     ----------
@@ -90,6 +91,7 @@ class ForestDensityRegressor(MatrixRegressor):
 
     _learns_from_censored = False
     _learns_correlations = False
+    _keeps_rows = True
 
     def __init__(
         self,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky, eigh, solve_triangular
 
 from helpers._estimators.kernel import Kernel
 from helpers._storage.state import tagged
@@ -12,6 +12,8 @@ from helpers._utils.blocks import row_blocks
 from helpers._utils.checks import Array
 
 _JITTER = 1e-7
+# A direction whose prior variance the rows reduce by less than this share is left out.
+_LEAST_INFORMATION = 1e-4
 
 
 @tagged("posterior")
@@ -54,22 +56,26 @@ class Regression:
         K.flat[:: len(K) + 1] += _JITTER * K.diagonal().mean()
         self.whiten = _inverse_factor(K).T
         self.noise = np.empty(len(x))
-        precision, pull = np.eye(len(points)), np.zeros((len(points), t.shape[1]))
+        gram = np.zeros((len(points), len(points)))
+        pull = np.zeros((len(points), t.shape[1]))
         for rows in row_blocks(len(x), len(points) // 8 + 1):
             phi = self._features(rows)
             rest = np.maximum(kernel.diagonal(x[rows]) - (phi * phi).sum(axis=1), 0)
             self.noise[rows] = (kernel.noise + rest) / weights[rows]
             phi /= self.noise[rows, None] ** 0.5
-            precision += phi.T @ phi
+            gram += phi.T @ phi
             pull += phi.T @ (t[rows] / self.noise[rows, None] ** 0.5)
-        self.root = _inverse_factor(precision).T  # times its transpose, the covariance
+        # With ΦᵀΦ = V diag(λ) Vᵀ, the coefficients' covariance is V diag(1/(1 + λ)) Vᵀ.
+        # Rounding can leave a λ just below 0, which no Cholesky factor would survive.
+        information, axes = eigh(gram, driver="evd")
+        self.information = np.maximum(information, 0)
+        self.root = axes / np.sqrt(1 + self.information)
         self.coefficients = self.root @ (self.root.T @ pull)
 
     def posterior(self) -> Posterior:
-        """What prediction needs, which includes no training row."""
-        reduction = np.eye(len(self.root)) - self.root @ self.root.T
-        reduction.flat[:: len(reduction) + 1] += 1e-10
-        explained = self.whiten @ cholesky(reduction, lower=True)
+        """What prediction needs."""
+        kept = self.information > _LEAST_INFORMATION
+        explained = self.whiten @ (self.root * np.sqrt(self.information))[:, kept]
         return Posterior(
             self.kernel, self.points, self.whiten @ self.coefficients, explained
         )
@@ -107,9 +113,18 @@ def _inverse_factor(matrix: Array) -> Array:
     return solve_triangular(factor, np.eye(len(matrix)), lower=True)
 
 
-def inducing_points(x: Array, n_points: int, rng: np.random.Generator) -> Array:
-    """Points among the rows that are none of them: each is a mix of two random rows."""
-    first = rng.permutation(len(x))[:n_points]
-    second = (first + rng.integers(1, len(x), len(first))) % len(x)
-    shares = rng.uniform(0.05, 0.25, (len(first), x.shape[1]))
-    return x[first] + shares * (x[second] - x[first])
+def distinct_rows(x: Array, n_points: int, rng: np.random.Generator) -> Array:
+    """Up to `n_points` different rows of x, at random, as inducing points."""
+    sample = pd.DataFrame(x[rng.permutation(len(x))[: 10 * n_points]], dtype=float)
+    return sample.drop_duplicates().to_numpy()[:n_points]
+
+
+def shuffled_quantiles(x: Array, n_points: int, rng: np.random.Generator) -> Array:
+    """Inducing points that say nothing of which values came together in a row.
+
+    Each column is sorted before it is shuffled, so even the seed cannot undo that.
+    """
+    n_points = min(n_points, len(x))
+    ranks = ((np.arange(n_points) + 0.5) * len(x) / n_points).astype(int)
+    quantiles = np.sort(x, axis=0)[ranks]
+    return distinct_rows(rng.permuted(quantiles, axis=0), n_points, rng)

@@ -9,12 +9,20 @@ from threadpoolctl import threadpool_limits
 from helpers._distributions.gaussians import Gaussians
 from helpers._distributions.layout import Layout
 from helpers._estimators.design import Design
-from helpers._estimators.gaussian_process.posterior import Regression, inducing_points
+from helpers._estimators.gaussian_process.posterior import (
+    Regression,
+    distinct_rows,
+    shuffled_quantiles,
+)
 from helpers._estimators.gaussian_process.residuals import ResidualModel
 from helpers._estimators.head import Head, possible_covariance
 from helpers._estimators.holdout import MOST_HELD_OUT, HeldOut
 from helpers._estimators.matrix import MatrixRegressor
-from helpers._estimators.relevance import copy_weights, learn_kernel, regression_targets
+from helpers._estimators.relevance import (
+    distinct_share,
+    learn_kernel,
+    regression_targets,
+)
 from helpers._preprocessing.inputs import Inputs
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array, check_count, check_positive
@@ -34,8 +42,8 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
     be skewed, vary in size, or be counted or censored. It follows one mean, so where a
     row has several separate answers, prefer ``MDNRegressor``.
 
-    It stores inducing points, which are mixes of two rows, and no training row. Time
-    and memory grow in proportion to the rows. Tables are read as by ``MDNRegressor``.
+    Time and memory grow in proportion to the rows. Tables are read as by
+    ``MDNRegressor``.
 
     Parameters
     ----------
@@ -46,6 +54,9 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
     n_inducing : int
         The most inducing points. With as many as there are rows, the process is nearly
         exact. The time grows with their square.
+    keep_rows : bool
+        Use training rows as the inducing points. If False, they are each column's
+        quantiles, shuffled apart, and the model can be saved and handed over.
     min_scale : float
         The floor under σ, as a share of the target's spread.
     random_state : int, Generator or None
@@ -64,6 +75,7 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
         transform: Any = "auto",
         n_components: int = 3,
         n_inducing: int = 750,
+        keep_rows: bool = True,
         min_scale: float = 3e-3,
         random_state: Seed = None,
     ) -> None:
@@ -71,8 +83,13 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
         self.transform = transform
         self.n_components = n_components
         self.n_inducing = n_inducing
+        self.keep_rows = keep_rows
         self.min_scale = min_scale
         self.random_state = random_state
+
+    @property
+    def _keeps_rows(self) -> bool:
+        return bool(self.keep_rows)
 
     @property
     def length_scales_(self) -> pd.Series:
@@ -94,13 +111,15 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
         n_points = check_count(self.n_inducing, "n_inducing")
         self.inputs_ = Inputs.learn(design.matrix, design.is_indicator, piecewise=False)
         x = self.inputs_.apply(design.matrix)
-        weights = design.weights * copy_weights(design)
+        # Copies move the mean as a weight would, and add nothing to what is known.
+        weights = design.weights * distinct_share(design)
         # The first blocks, which the other members of a blend hold out too.
         last = np.sort(design.blocks)[:MOST_HELD_OUT][-1]
         rows = np.flatnonzero(design.blocks <= last)
         with threadpool_limits(1, "blas"):
             kernel = learn_kernel(design._replace(matrix=x), _MOST_KERNEL_ROWS)
-            points = inducing_points(x, n_points, generator(self.random_state))
+            choose = distinct_rows if self.keep_rows else shuffled_quantiles
+            points = choose(x, n_points, generator(self.random_state))
             regression = Regression(
                 kernel, points, x, regression_targets(design), weights
             )

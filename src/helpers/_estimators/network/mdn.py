@@ -102,7 +102,10 @@ class MDNRegressor(MatrixRegressor):
         Components in each network.
     learning_curve_ : DataFrame
         Indexed by step: the members' mean ``training`` and ``validation`` loss, in
-        nats and in the target's units. Without early stopping, the second is NaN.
+        nats and in the target's units. Without early stopping, the second is NaN. The
+        first is on at least a batch of the training rows. It lies above ``log_score``,
+        since the members' mixture beats their average, and since a prediction's widest
+        components are narrowed.
 
     Examples
     --------
@@ -166,10 +169,11 @@ class MDNRegressor(MatrixRegressor):
             training = Training(design._replace(matrix=x), settings, rng)
             self.layers_ = training.run(self._gains(design._replace(matrix=x)))
             self.head_ = settings.head
-            if design.has_point_mass:
+            if design.is_uneven:
                 biases = self.layers_[-1][:, :, -1]
-                for k, z in enumerate(self._outputs(x[design.sample])):
-                    biases[k] += best_intercepts(self.head_, z, design)
+                sample = design._replace(matrix=x).take(design.sample)
+                for k, z in enumerate(self._outputs(sample.matrix)):
+                    biases[k] += best_intercepts(self.head_, z, sample)
         self.curve_ = np.array(training.curve)
         self.curve_[:, 1:] += self._loss_offset(design)
         self.n_components_ = settings.head.layout.m

@@ -159,6 +159,6 @@ class Training:
 
         n_held = self.held_out.shape[1] * self.stops_early
         held = losses(self.held_out[:, :n_held])  # NaN if no rows are held out.
-        watched = losses(self.rows[:, : max(n_held, 256)])
+        watched = losses(self.rows[:, : max(n_held, 256, self.settings.batch_size)])
         self.curve.append((step, watched.mean(), held.mean()))
         return held

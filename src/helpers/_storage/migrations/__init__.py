@@ -5,13 +5,13 @@ none of the live classes, so it never needs to change once its release is out.
 """
 
 from helpers._storage import errors
-from helpers._storage.migrations import to_format_2, to_format_3
+from helpers._storage.migrations import to_format_2, to_format_3, to_format_4
 from helpers._storage.migrations.nodes import TAG, State
 
 __all__ = ["FORMAT_VERSION", "TAG", "VERSION", "State", "check_version", "upgrade"]
 
 # Each takes a tag and that class's state in the format before its own.
-_MIGRATIONS = {2: to_format_2.migrate, 3: to_format_3.migrate}
+_MIGRATIONS = {2: to_format_2.migrate, 3: to_format_3.migrate, 4: to_format_4.migrate}
 FORMAT_VERSION = max(_MIGRATIONS)
 VERSION = "_format_version"
 
