@@ -520,9 +520,9 @@ assert same_posterior and same_likelihood, CHANGED
 
 # %% [markdown]
 # The `GaussianProcessDensityRegressor` of `helpers` uses the same equations, with three
-# changes. Its kernel also has a constant term and a linear term, for trends. It stores
-# no training row, but computes the kernel at **inducing points**, which lie near the
-# training inputs. And it fits a small mixture to the residuals, in case the noise is not
+# changes. Its kernel also has a constant term and a linear term, for trends. It computes
+# the kernel at **inducing points**, which are at most 750 of the training inputs.
+# And it fits a small mixture to the residuals, in case the noise is not
 # Gaussian. To compare like with like, we give our function the kernel and the noise that
 # the package has learnt, on its standardised input and target.
 

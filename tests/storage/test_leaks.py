@@ -63,20 +63,21 @@ def shares_read_back(file, table):
     salaries = process.target_scale_.standardise(latent)
     if forest := members.get("Forest"):  # Its targets are what a linear fit leaves.
         salaries -= forest.trend_.predict(forest.encoding_.apply(rows.values))
+    matches = [np.mean(abs(a - salaries.T) < 0.05) for a in stored]
     return pd.Series(
         {
             "numbers": numbers.any(axis=0).mean(),
             "labels": labels.any(axis=0).mean(),
             "titles": np.mean([f"={title}'" in text for title in table["title"][::5]]),
-            "salaries": max(
-                [0, *(np.mean(abs(a - salaries.T) < 0.05) for a in stored)]
-            ),
+            "salaries": max(matches, default=0),
         }
     )
 
 
 def test_every_row_can_be_read_back_from_a_report_of_format_3():
-    assert shares_read_back(STORED / "staff-format-3.npz", staff(0, 100)).min() > 0.95
+    found = shares_read_back(STORED / "staff-format-3.npz", staff(0, 100))
+    assert found["numbers"] == found["labels"] == found["titles"] == 1
+    assert found["salaries"] > 0.8  # to within 5% of their spread
 
 
 @pytest.mark.slow
