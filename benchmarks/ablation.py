@@ -38,7 +38,9 @@ NO_TREND = {"_preprocessing.trend._CLEAR_LEAD": -np.inf}
 # For each model, its parts, and the constants that turn each one off.
 PARTS: dict[str, dict[str, dict[str, Any]]] = {
     "MDNRegressor": {
-        "Transform of the target": {"_estimators.infer_transform._LEAST_SKEW": np.inf},
+        "Transform of the target": {
+            "_estimators.targets.infer_transform._LEAST_SKEW": np.inf
+        },
         "Skewed features": {"_preprocessing.skew._LEAST_SKEW": np.inf},
         "Feature relevance": {"_estimators.network.mdn._MOST_ROWS_FOR_GAINS": 0},
         "Piecewise-linear inputs": {"_estimators.network.members.PIECEWISE_RATES": [0]},

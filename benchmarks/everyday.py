@@ -16,8 +16,8 @@ import helpers
 from benchmarks.boosted_peers import fit_catboost, fit_lightgbmlss
 from benchmarks.summary import markdown
 from benchmarks.tables import EVERYDAY, Split, everyday_split
-from helpers._distributions.observation import Observation
-from helpers._estimators.infer_support import infer_support
+from helpers._distributions.observation.observation import Observation
+from helpers._estimators.targets.infer_support import infer_support
 
 LEVELS = np.arange(0.5, 100) / 100
 COUNTS = {"NMES1988", "bioChemists", "GSS7402", "medpar"}

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import helpers
 from benchmarks.summary import markdown
-from helpers._estimators.infer_support import infer_support
+from helpers._estimators.targets.infer_support import infer_support
 from helpers._evaluation.on_table import OnTable
 
 # Each line: the table, its target, and columns that name a row or restate the target.

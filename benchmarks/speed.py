@@ -10,10 +10,10 @@ from threadpoolctl import threadpool_limits
 from torch import distributions, nn
 
 from helpers import mdn_loss
-from helpers._distributions.intervals import Intervals
-from helpers._distributions.layout import Layout
-from helpers._estimators.head import Head
-from helpers._estimators.network.members import Members, Settings
+from helpers._distributions.components.layout import Layout
+from helpers._distributions.observation.intervals import Intervals
+from helpers._estimators.network.members import Members, NetworkSettings
+from helpers._estimators.parts.head import Head
 
 M, N_INPUTS = 5, 8
 
@@ -61,7 +61,9 @@ def step_speed_up(hidden: tuple[int, ...], batch: int, n_members: int) -> float:
     """PyTorch trains the members one after another, as its users would."""
     rng, layout = np.random.default_rng(0), Layout(M, 1, "isotropic")
     head = Head(layout, 3e-4)
-    settings = Settings(head, hidden, n_members, 1, batch, 1e-3, 0.03, 0.1, False)
+    settings = NetworkSettings(
+        head, hidden, n_members, 1, batch, 1e-3, 0.03, 0.1, False
+    )
     members = Members(settings, N_INPUTS, np.ones(N_INPUTS), rng)
     x = rng.standard_normal((n_members, batch, N_INPUTS), np.float32)
     t = rng.standard_normal((n_members, batch, 1), np.float32)

@@ -9,8 +9,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.summary import markdown
-from helpers._estimators.infer_support import resolve_support
-from helpers._estimators.rows import Rows
+from helpers._estimators.targets.infer_support import resolve_support
+from helpers._estimators.training_rows.rows import Rows
 from helpers._evaluation.folds import make_folds
 from helpers._report.verdict import Verdict, judge
 

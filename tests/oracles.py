@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from helpers import Mixture, MixtureBlend, Support
-from helpers._distributions.transform import Transform
+from helpers._distributions.observation.transform import Transform
 
 COVARIANCES = ["isotropic", "diagonal", "full"]
 _ASINH = Transform("asinh", 0.8, linear_from=4)

@@ -3,18 +3,18 @@
 from helpers._distributions.check_module import check_error_module
 from helpers._distributions.loss import mdn_loss
 from helpers._distributions.mixture import Mixture
-from helpers._distributions.modes import Modes as _Modes
-from helpers._distributions.support import Support
+from helpers._distributions.observation.support import Support
+from helpers._distributions.peaks.modes import Modes as _Modes
 from helpers._estimators.any_model import predict_distribution
-from helpers._estimators.blend import MixtureBlend
+from helpers._estimators.blending.blend import MixtureBlend
 from helpers._estimators.boosting.boosted import BoostedMixtureRegressor
 from helpers._estimators.forest.forest import ForestDensityRegressor
 from helpers._estimators.gaussian_process.regressor import (
     GaussianProcessDensityRegressor,
 )
 from helpers._estimators.network.mdn import MDNRegressor
-from helpers._estimators.tree import RegressionTree
-from helpers._estimators.tree_regressors import tree_regressors
+from helpers._estimators.trees.tree import RegressionTree
+from helpers._estimators.trees.tree_regressors import tree_regressors
 from helpers._evaluation.compare_densities import compare_density_regressors
 from helpers._evaluation.compare_trees import compare_tree_regressors
 from helpers._evaluation.conformal import ConformalRegions

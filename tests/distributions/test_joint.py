@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from helpers import Mixture, Support, mdn_loss
-from helpers._distributions.intervals import Intervals
-from helpers._distributions.layout import Layout
+from helpers._distributions.components.layout import Layout
 from helpers._distributions.loss import error_module
-from helpers._distributions.observation import observations_of
+from helpers._distributions.observation.intervals import Intervals
+from helpers._distributions.observation.observation import observations_of
 
 COVARIANCE = np.array([[1.0, 0.8, -0.3], [0.8, 2.0, 0.2], [-0.3, 0.2, 0.5]])
 MEANS = np.array([[0.3, 1.0, 0.5], [2.0, -0.5, 1.0]])

@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from helpers import mdn_loss
-from helpers._distributions.intervals import Intervals
-from helpers._distributions.layout import Layout
-from helpers._estimators.head import Head
+from helpers._distributions.components.layout import Layout
+from helpers._distributions.observation.intervals import Intervals
+from helpers._estimators.parts.head import Head
 from tests.oracles import COVARIANCES, n_outputs, torch_loss
 
 

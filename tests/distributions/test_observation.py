@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from helpers import ConformalRegions, Mixture, Support, coverage, log_score, mdn_loss
-from helpers._distributions.transform import Transform
+from helpers._distributions.observation.transform import Transform
 from tests.oracles import OBSERVED, observed_mixture, random_mixture, scipy_mixture
 
 each = pytest.mark.parametrize("name", OBSERVED)

@@ -18,7 +18,7 @@ from helpers import (
     Support,
     log_score,
 )
-from helpers._estimators.stacking import mixing_weights
+from helpers._estimators.blending.stacking import mixing_weights
 from helpers.datasets import make_robot_arm
 from tests.oracles import two_branches
 

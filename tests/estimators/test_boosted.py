@@ -4,10 +4,10 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from helpers import BoostedMixtureRegressor, log_score, mdn_loss
-from helpers._distributions.intervals import Intervals
-from helpers._distributions.layout import Layout
+from helpers._distributions.components.layout import Layout
+from helpers._distributions.observation.intervals import Intervals
 from helpers._estimators.boosting.newton import newton_terms
-from helpers._estimators.head import Head
+from helpers._estimators.parts.head import Head
 from helpers.datasets import arm_forward, make_inverse_sine, make_robot_arm
 from tests.oracles import two_branches
 

@@ -7,13 +7,13 @@ from scipy.optimize import approx_fprime
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
 from helpers import ForestDensityRegressor, Support, log_score
-from helpers._distributions.gaussians import Gaussians
-from helpers._distributions.intervals import Intervals
-from helpers._distributions.observation import Observation
-from helpers._estimators.design import Design
+from helpers._distributions.components.gaussians import Gaussians
+from helpers._distributions.observation.intervals import Intervals
+from helpers._distributions.observation.observation import Observation
 from helpers._estimators.forest.kernels import Kernels
 from helpers._estimators.forest.trees import Nodes, Trees
 from helpers._estimators.forest.weights import ForestWeights, Grown
+from helpers._estimators.parts.design import Design
 from helpers.datasets import arm_forward, make_inverse_sine, make_robot_arm
 from tests.oracles import linear_table
 

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_sample_weights_shape
 
 from helpers import GaussianProcessDensityRegressor, coverage, log_score
 from helpers._estimators.gaussian_process.posterior import Regression
-from helpers._estimators.kernel import Kernel
+from helpers._estimators.parts.kernel import Kernel
 
 KERNEL = Kernel(np.array([0.8, 0.3, 0.1]), smooth=1.3, linear=0.4, noise=0.05)
 RNG = np.random.default_rng(0)

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._estimators.groups import check_groups
-from helpers._estimators.holdout import HeldOut, hold_out
-from helpers._estimators.rows import Rows
+from helpers._distributions.components.gaussians import Gaussians
+from helpers._estimators.training_rows.groups import check_groups
+from helpers._estimators.training_rows.holdout import HeldOut, hold_out
+from helpers._estimators.training_rows.rows import Rows
 
 
 @pytest.mark.parametrize("n_groups", [2, 7, 100])

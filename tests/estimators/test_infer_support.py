@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from helpers import Support
-from helpers._distributions.observation import Observation
-from helpers._estimators.infer_support import infer_support
+from helpers._distributions.observation.observation import Observation
+from helpers._estimators.targets.infer_support import infer_support
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=3000)

@@ -10,9 +10,9 @@ from scipy import stats
 
 import helpers
 from helpers import MDNRegressor, MixtureBlend, log_score
-from helpers._distributions.gaussians import Gaussians
-from helpers._estimators.holdout import HeldOut, hold_out
+from helpers._distributions.components.gaussians import Gaussians
 from helpers._estimators.matrix import MatrixRegressor
+from helpers._estimators.training_rows.holdout import HeldOut, hold_out
 from tests.oracles import linear_table
 
 FITS = []

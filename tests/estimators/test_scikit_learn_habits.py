@@ -17,7 +17,7 @@ from helpers import (
     log_likelihood_scorer,
     predict_distribution,
 )
-from helpers._estimators.rows import Rows
+from helpers._estimators.training_rows.rows import Rows
 from helpers._evaluation.folds import make_folds
 from tests.oracles import linear_table
 

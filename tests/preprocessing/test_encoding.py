@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from helpers import ForestDensityRegressor, MDNRegressor, MixtureBlend
-from helpers._estimators.rows import Rows
+from helpers._estimators.training_rows.rows import Rows
 from helpers._preprocessing.encoding import Encoding
 from helpers._tables import columns
 from helpers._tables.schema import Table

@@ -110,6 +110,7 @@ def test_the_smaller_objects_of_format_1_give_the_answers_that_they_gave(load):
     [
         "_distribution.loss Layout",  # in a pickled MixtureHead
         "_distribution.modes Modes",
+        "_distributions.modes Modes",
         "_tables.prepare_table PreparedTable",
         "_combining.compare_trees compare_tree_regressors",
     ],

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from helpers._distributions.loss import mdn_loss
-from helpers._distributions.normal import HALF_LOG_2PI
+from helpers._distributions.numerics.normal import HALF_LOG_2PI
 from helpers._utils.checks import Array
 
 _M, _N = 3, 7

@@ -5,20 +5,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers._distributions.intervals import (
+from helpers._distributions.components.conditioning import given_exact, within
+from helpers._distributions.components.layout import Layout, Outputs
+from helpers._distributions.numerics.normal import log_density, softmax
+from helpers._distributions.observation.intervals import (
     Intervals,
     check_censored,
     check_possible,
     log_jacobian,
 )
-from helpers._distributions.joint import latent_ranges
-from helpers._distributions.layout import Layout, Outputs
-from helpers._distributions.normal import log_density, softmax
-from helpers._distributions.observation import Observations, observations_of
-from helpers._distributions.posterior import given_exact, within
-from helpers._distributions.support import Support
-from helpers._utils.blocks import row_blocks
+from helpers._distributions.observation.observation import Observations, observations_of
+from helpers._distributions.observation.support import Support
+from helpers._distributions.several.joint import latent_ranges
 from helpers._utils.checks import Array, as_numbers, check_finite
+from helpers._utils.chunks import row_chunks
 
 
 def error_module(z: Array, targets: Intervals, layout: Layout) -> tuple[Array, Array]:
@@ -191,10 +191,10 @@ def _in_blocks(z: Array, targets: Intervals, layout: Layout) -> tuple[Array, Arr
     """`error_module` for arrays with the rows first, a few rows at a time."""
     error, delta = np.empty(len(z), z.dtype), np.empty_like(z)
     with np.errstate(over="ignore", invalid="ignore"):
-        for rows in row_blocks(len(z), 3 * z.shape[1]):
+        for rows in row_chunks(len(z), 3 * z.shape[1]):
             part = targets.take(rows).map(lambda a: a.T.astype(z.dtype, order="C"))
-            error[rows], block = error_module(z[rows].T.copy(), part, layout)
-            delta[rows] = block.T
+            error[rows], chunk = error_module(z[rows].T.copy(), part, layout)
+            delta[rows] = chunk.T
     return error, delta
 
 

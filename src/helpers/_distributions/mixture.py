@@ -7,17 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from helpers._distributions import joint
-from helpers._distributions.chosen_targets import (
-    check_names,
-    check_within_reach,
-    given_values,
-    positions,
-)
-from helpers._distributions.copula import correlated_levels
-from helpers._distributions.gaussians import Gaussians, check_parameters
-from helpers._distributions.hdr import hdr_regions
-from helpers._distributions.intervals import (
+from helpers._distributions.components.gaussians import Gaussians, check_parameters
+from helpers._distributions.observation.intervals import (
     Intervals,
     check_censored,
     check_censoring,
@@ -25,22 +16,31 @@ from helpers._distributions.intervals import (
     is_possible,
     log_jacobian,
 )
-from helpers._distributions.modes import (
+from helpers._distributions.observation.observation import Observations, observations_of
+from helpers._distributions.observation.support import Support, check_support
+from helpers._distributions.observation.transform import check_transform
+from helpers._distributions.peaks.modes import (
     Modes,
     highest_mode,
     merge_modes,
 )
-from helpers._distributions.observation import Observations, observations_of
-from helpers._distributions.observed_modes import (
+from helpers._distributions.peaks.observed_modes import (
     joint_candidates,
     joint_mode,
     observed_mode,
     observed_modes,
 )
-from helpers._distributions.support import Support, check_support
-from helpers._distributions.transform import check_transform
-from helpers._distributions.univariate import Univariate
-from helpers._distributions.wrapped import univariate
+from helpers._distributions.scalar.copula import correlated_levels
+from helpers._distributions.scalar.hdr import hdr_regions
+from helpers._distributions.scalar.univariate import Univariate
+from helpers._distributions.scalar.wrapped import univariate
+from helpers._distributions.several import joint
+from helpers._distributions.several.chosen_targets import (
+    check_names,
+    check_within_reach,
+    given_values,
+    positions,
+)
 from helpers._storage.state import Stored, tagged
 from helpers._utils.checks import (
     Array,
@@ -215,8 +215,8 @@ class Mixture(Stored):
         check_finite(points, "grid", "Give finite points.")
         targets = Intervals.of(points[None], observations)
         density = np.empty((len(self), len(points)))
-        for rows, block in self._gaussians.blocks(len(points)):
-            density[rows] = np.exp(joint.log_likelihoods(block, targets))
+        for rows, chunk in self._gaussians.chunks(len(points)):
+            density[rows] = np.exp(joint.log_likelihoods(chunk, targets))
         possible = is_possible(points, observations)
         density[:, ~possible] = 0
         density[:, possible] *= np.exp(log_jacobian(points[possible], observations))
@@ -238,7 +238,7 @@ class Mixture(Stored):
         With a period it is the mean squared distance from ``mean``, the shorter way.
         """
         if self._plain:
-            return self._points([g.variance() for _, g in self._gaussians.blocks()])
+            return self._points([g.variance() for _, g in self._gaussians.chunks()])
         return self._by_target(lambda d: d.var())
 
     def expect(self, f: Callable[[Array], ArrayLike]) -> Array:
@@ -255,8 +255,8 @@ class Mixture(Stored):
                 )
             return values
 
-        blocks = univariates(self, "expect", 64)
-        return np.concatenate([d.expect(function) for _, d in blocks])
+        chunks = univariates(self, "expect", 64)
+        return np.concatenate([d.expect(function) for _, d in chunks])
 
     def expected_shortfall(self, level: float = 0.95) -> Array:
         """The mean of the highest 1 − ``level`` of a scalar target's outcomes, (n,).
@@ -265,8 +265,8 @@ class Mixture(Stored):
         ``-(-d).expected_shortfall(level)``.
         """
         level = check_share(level, "level")
-        blocks = univariates(self, "expected_shortfall", 16)
-        return np.concatenate([d.expected_shortfall(level) for _, d in blocks])
+        chunks = univariates(self, "expected_shortfall", 16)
+        return np.concatenate([d.expected_shortfall(level) for _, d in chunks])
 
     def branch(self) -> Array:
         """The centre of the heaviest component, as observed; shape (n,) or (n, c).
@@ -287,13 +287,13 @@ class Mixture(Stored):
         """
         m = self.weights.shape[1]
         if self._plain:
-            return self._points([highest_mode(g) for _, g in self._gaussians.blocks(m)])
+            return self._points([highest_mode(g) for _, g in self._gaussians.chunks(m)])
         if self._gaussians.c == 1:
-            blocks = univariates(self, "mode", 4 * m)
-            return self._points([observed_mode(d) for _, d in blocks])
+            chunks = univariates(self, "mode", 4 * m)
+            return self._points([observed_mode(d) for _, d in chunks])
         observations = observations_in(self)
         return self._points(
-            [joint_mode(g, observations) for g in self._climbing_blocks()]
+            [joint_mode(g, observations) for g in self._climbing_chunks()]
         )
 
     def modes(self) -> list[Modes]:
@@ -308,12 +308,12 @@ class Mixture(Stored):
         """
         if self._plain or self._gaussians.c > 1:
             observations = observations_in(self)
-            found = (joint_candidates(g, observations) for g in self._climbing_blocks())
-            blocks = [merge_modes(peaks, weights) for peaks, weights in found]
+            found = (joint_candidates(g, observations) for g in self._climbing_chunks())
+            chunks = [merge_modes(peaks, weights) for peaks, weights in found]
         else:
             m = self.weights.shape[1]
-            blocks = [observed_modes(d) for _, d in univariates(self, "modes", 4 * m)]
-        return [Modes(self._points([y]), w) for block in blocks for y, w in block]
+            chunks = [observed_modes(d) for _, d in univariates(self, "modes", 4 * m)]
+        return [Modes(self._points([y]), w) for chunk in chunks for y, w in chunk]
 
     def sample(
         self,
@@ -333,13 +333,13 @@ class Mixture(Stored):
         rng = generator(random_state)
         draws = np.empty((size, len(self), self._gaussians.c))
         if correlation is not None:
-            blocks = univariates(self, "A correlation between rows", 4 * size + 8)
+            chunks = univariates(self, "A correlation between rows", 4 * size + 8)
             levels = correlated_levels(correlation, size, len(self), rng)
-            for rows, d in blocks if size else []:
+            for rows, d in chunks if size else []:
                 draws[:, rows, 0] = d.central_quantiles(levels[:, rows].T).T
         else:
-            for rows, block in self._gaussians.blocks(max(size, 1)):
-                draws[:, rows] = joint.sample(block, observations_in(self), size, rng)
+            for rows, chunk in self._gaussians.chunks(max(size, 1)):
+                draws[:, rows] = joint.sample(chunk, observations_in(self), size, rng)
         return draws.reshape(size, len(self), *self.means.shape[2:])
 
     def marginal(self, k: int | str | Sequence[int | str]) -> "Mixture":
@@ -376,9 +376,9 @@ class Mixture(Stored):
 
         With a period it is counted from the start of the turn, as are the quantiles.
         """
-        blocks = univariates(self, "cdf")
+        chunks = univariates(self, "cdf")
         y = per_row(self, t, "t", infinite=True)[:, 0]
-        return np.concatenate([d.cdf(y[rows]) for rows, d in blocks])
+        return np.concatenate([d.cdf(y[rows]) for rows, d in chunks])
 
     def pit(
         self,
@@ -392,28 +392,28 @@ class Mixture(Stored):
         It is ``cdf(t)``, except at a count, a limit or a ``censored`` row. There it is
         drawn evenly from the range of the distribution function that the value spans.
         """
-        blocks = univariates(self, "pit")
+        chunks = univariates(self, "pit")
         (observation,) = observations = observations_in(self)
         y = per_row(self, t, "t")[:, 0]
         y = observation.nearest(y) if observation.period else y
         sides = check_censored(censored, len(self))
         check_censoring(sides.any(), observations)
-        below = np.concatenate([d.mass_below(y[rows]) for rows, d in blocks])
+        below = np.concatenate([d.mass_below(y[rows]) for rows, d in chunks])
         low = np.where(sides < 0, 0, below)
         high = np.where(sides > 0, 1, self.cdf(y))
         return low + (high - low) * generator(random_state).random(len(y))
 
     def ppf(self, q: ArrayLike) -> Array:
         """The quantile q of a scalar target, shape (n,); the inverse of ``cdf``."""
-        blocks = univariates(self, "ppf", 12)
+        chunks = univariates(self, "ppf", 12)
         levels = _check_levels(per_row(self, q, "q")[:, 0], "q")
-        return np.concatenate([d.quantiles(levels[r, None])[:, 0] for r, d in blocks])
+        return np.concatenate([d.quantiles(levels[r, None])[:, 0] for r, d in chunks])
 
     def quantiles(self, levels: ArrayLike) -> Array:
         """Every row's quantile at each level, shape (n, len(levels))."""
         shares = _check_levels(np.atleast_1d(as_numbers(levels, "levels")), "levels")
-        blocks = univariates(self, "quantiles", 4 * len(shares) + 8)
-        return np.concatenate([d.quantiles(shares[None]) for _, d in blocks])
+        chunks = univariates(self, "quantiles", 4 * len(shares) + 8)
+        return np.concatenate([d.quantiles(shares[None]) for _, d in chunks])
 
     def crps(self, t: ArrayLike) -> Array:
         r"""The continuous ranked probability score of a scalar target, shape (n,).
@@ -423,9 +423,9 @@ class Mixture(Stored):
         T and T′ are independent draws. It has the target's units, and lower is
         better. With a period, distances are taken the shorter way round.
         """
-        blocks = univariates(self, "crps", 1 if self._plain else 32)
+        chunks = univariates(self, "crps", 1 if self._plain else 32)
         y = per_row(self, t, "t")[:, 0]
-        return np.concatenate([d.crps(y[rows]) for rows, d in blocks])
+        return np.concatenate([d.crps(y[rows]) for rows, d in chunks])
 
     def interval(self, level: float = 0.9) -> tuple[Array, Array]:
         """``(low, high)``: the central interval that holds ``level`` of the mass.
@@ -433,9 +433,9 @@ class Mixture(Stored):
         With a step or a limit it includes its ends, and may hold more. With a period
         it lies around the mean, and ``low`` is above ``high`` if it crosses the cut.
         """
-        blocks = univariates(self, "interval", 16)
+        chunks = univariates(self, "interval", 16)
         tail = (1 - check_share(level, "level")) / 2
-        low, high = np.concatenate([d.interval(tail) for _, d in blocks]).T
+        low, high = np.concatenate([d.interval(tail) for _, d in chunks]).T
         return low, high
 
     def hdr(self, level: float = 0.9) -> list[Array]:
@@ -446,8 +446,8 @@ class Mixture(Stored):
         circle, a piece that crosses the cut is given as two.
         """
         log_outside = np.log1p(-check_share(level, "level"))
-        blocks = univariates(self, "A highest-density region", 4)
-        return [region for _, d in blocks for region in hdr_regions(d, log_outside)]
+        chunks = univariates(self, "A highest-density region", 4)
+        return [region for _, d in chunks for region in hdr_regions(d, log_outside)]
 
     @property
     def _gaussians(self) -> Gaussians:
@@ -457,16 +457,16 @@ class Mixture(Stored):
     def _plain(self) -> bool:
         return all(observation.is_plain for observation in observations_in(self))
 
-    def _points(self, blocks: list[Array]) -> Array:
+    def _points(self, chunks: list[Array]) -> Array:
         """Join (k, c) arrays, dropping the last axis for a scalar target."""
-        return np.concatenate(blocks).reshape(-1, *self.means.shape[2:])
+        return np.concatenate(chunks).reshape(-1, *self.means.shape[2:])
 
     def _log_likelihood(self, targets: Intervals) -> Array:
         """ln p of one latent point or box a row, shape (n,)."""
         found = np.empty(len(self))
-        for rows, block in self._gaussians.blocks():
+        for rows, chunk in self._gaussians.chunks():
             own = targets.take(np.s_[rows, None])
-            found[rows] = joint.log_likelihoods(block, own)[:, 0]
+            found[rows] = joint.log_likelihoods(chunk, own)[:, 0]
         return found
 
     def _reduced(
@@ -475,8 +475,8 @@ class Mixture(Stored):
         """The `kept` targets, given what is `known` of the others."""
         observations = observations_in(self)
         found = (
-            joint.reduced(block, known.take(rows), kept, most_pieces)
-            for rows, block in self._gaussians.blocks(most_pieces)
+            joint.reduced(chunk, known.take(rows), kept, most_pieces)
+            for rows, chunk in self._gaussians.chunks(most_pieces)
         )
         parts, log_p = zip(*found, strict=True)
         check_within_reach(np.concatenate(log_p))
@@ -488,9 +488,9 @@ class Mixture(Stored):
         )
 
     def _log_joints(self, targets: Intervals) -> Iterator[Array]:
-        """ln αφ of one target a row, in blocks shaped (rows, m)."""
-        for rows, block in self._gaussians.blocks():
-            yield block.log_joint(targets.take(np.s_[rows, None]))[:, 0]
+        """ln αφ of one target a row, in chunks shaped (rows, m)."""
+        for rows, chunk in self._gaussians.chunks():
+            yield chunk.log_joint(targets.take(np.s_[rows, None]))[:, 0]
 
     def _log_kept(self) -> Array:
         """ln of the latent probability that truncation keeps, shape (n,)."""
@@ -506,15 +506,15 @@ class Mixture(Stored):
         columns = []
         for k in range(self._gaussians.c):
             own = self.marginal(k) if self._gaussians.c > 1 else self
-            blocks = univariates(own, "", 16)
-            columns.append(np.concatenate([function(d) for _, d in blocks]))
+            chunks = univariates(own, "", 16)
+            columns.append(np.concatenate([function(d) for _, d in chunks]))
         return self._points([np.column_stack(columns)])
 
-    def _climbing_blocks(self) -> Iterator[Gaussians]:
-        """Blocks of so few rows that all their centres can climb at once."""
+    def _climbing_chunks(self) -> Iterator[Gaussians]:
+        """Chunks of so few rows that all their centres can climb at once."""
         copies = 3 ** sum(bool(o.period) for o in observations_in(self))
-        blocks = self._gaussians.blocks(copies * self.weights.shape[1])
-        return (block for _, block in blocks)
+        chunks = self._gaussians.chunks(copies * self.weights.shape[1])
+        return (chunk for _, chunk in chunks)
 
     def _affine(self, factor: ArrayLike, shift: ArrayLike) -> "Mixture":
         """The distribution of factor × y + shift."""
@@ -568,7 +568,7 @@ def observations_in(d: Mixture) -> Observations:
 def univariates(
     d: Any, purpose: str, points_a_row: int = 1
 ) -> Iterator[tuple[slice, Univariate]]:
-    """A scalar target's rows, in blocks. `purpose` names the caller in an error."""
+    """A scalar target's rows, in chunks. `purpose` names the caller in an error."""
     gaussians = Gaussians.of(check_mixture(d))
     if gaussians.c != 1:
         raise ValueError(
@@ -576,8 +576,8 @@ def univariates(
             "Take one of them first, with marginal(k)."
         )
     (observation,) = observations_in(d)
-    blocks = gaussians.blocks(points_a_row)
-    return ((rows, univariate(block, observation)) for rows, block in blocks)
+    chunks = gaussians.chunks(points_a_row)
+    return ((rows, univariate(chunk, observation)) for rows, chunk in chunks)
 
 
 def per_row(d: Mixture, values: ArrayLike, name: str, infinite: bool = False) -> Array:

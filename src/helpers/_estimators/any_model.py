@@ -9,11 +9,11 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from helpers._distributions.gaussians import Gaussians
+from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.mixture import Mixture, as_mixture, check_mixture
-from helpers._distributions.support import NAMED, Support, Supports
-from helpers._estimators.infer_support import is_auto
-from helpers._estimators.rows import Rows
+from helpers._distributions.observation.support import NAMED, Support, Supports
+from helpers._estimators.targets.infer_support import is_auto
+from helpers._estimators.training_rows.rows import Rows
 from helpers._tables.schema import Table
 
 

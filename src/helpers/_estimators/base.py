@@ -7,22 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._distributions.joint import within_reach
+from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.mixture import Mixture, as_mixture
-from helpers._distributions.observation import Observations, observations_of
-from helpers._estimators.data_checks import warn_of_odd_values
-from helpers._estimators.holdout import HeldOut
-from helpers._estimators.infer_support import resolve_support
-from helpers._estimators.infer_transform import resolve_transform
-from helpers._estimators.rows import Rows, keep_schema, read_rows
-from helpers._estimators.searches import check_scorer_gets_censoring
+from helpers._distributions.observation.observation import Observations, observations_of
+from helpers._distributions.several.joint import within_reach
+from helpers._estimators.targets.infer_support import resolve_support
+from helpers._estimators.targets.infer_transform import resolve_transform
+from helpers._estimators.training_rows.data_checks import warn_of_odd_values
+from helpers._estimators.training_rows.holdout import HeldOut
+from helpers._estimators.training_rows.rows import Rows, keep_schema, read_rows
+from helpers._estimators.training_rows.searches import check_scorer_gets_censoring
 from helpers._preprocessing.summary import TrainingSummary
 from helpers._preprocessing.unfamiliar import warn_of_unfamiliar
 from helpers._storage.state import Stored
 from helpers._tables.schema import Table
-from helpers._utils.blocks import row_blocks
 from helpers._utils.checks import Array, check_aligned
+from helpers._utils.chunks import row_chunks
 from helpers._utils.random import Seed
 
 _FEWEST_ROWS = 5
@@ -56,7 +56,7 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
         raise NotImplementedError
 
     def _predict(self, table: Table) -> Gaussians:
-        """The latent mixtures of a block of new rows."""
+        """The latent mixtures of a chunk of new rows."""
         raise NotImplementedError
 
     @property
@@ -188,7 +188,7 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
         return table
 
     def _chunks(self, table: Table) -> Iterator[tuple[slice, Gaussians]]:
-        for rows in row_blocks(len(table), 256):
+        for rows in row_chunks(len(table), 256):
             yield rows, self._predict(table[rows])
 
     def _with_defaults(self, defaults: dict[str, Any]) -> dict[str, Any]:

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from helpers._distributions.gaussians import Gaussians
+from helpers._distributions.components.gaussians import Gaussians
 from helpers._estimators.base import DensityRegressor
-from helpers._estimators.decorrelation import Decorrelation
-from helpers._estimators.design import Design, limit_sides, standardised_targets
-from helpers._estimators.extrapolation import TargetRange, TrainingRange
-from helpers._estimators.groups import date_column
-from helpers._estimators.holdout import HeldOut
-from helpers._estimators.rows import Rows
+from helpers._estimators.parts.decorrelation import Decorrelation
+from helpers._estimators.parts.design import Design, limit_sides, standardised_targets
+from helpers._estimators.parts.extrapolation import TargetRange, TrainingRange
+from helpers._estimators.training_rows.groups import date_column
+from helpers._estimators.training_rows.holdout import HeldOut
+from helpers._estimators.training_rows.rows import Rows
 from helpers._preprocessing.drift import Drift
 from helpers._preprocessing.encoding import Encoding
 from helpers._preprocessing.scaling import OUTLIER_LIMIT

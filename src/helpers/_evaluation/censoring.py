@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri, ndtri_exp
 
-from helpers._distributions.intervals import check_censored, check_censoring
 from helpers._distributions.mixture import Mixture, observations_in, univariates
+from helpers._distributions.observation.intervals import check_censored, check_censoring
 from helpers._utils.checks import Array
 
 
@@ -52,8 +52,8 @@ def imputed(d: Mixture, y: Array, censored: ArrayLike | None) -> Array:
         scores *= side
     y = y.copy()
     bounded = np.flatnonzero(sides)
-    for block, own in univariates(d[bounded], ""):
-        rows = bounded[block]
+    for chunk, own in univariates(d[bounded], ""):
+        rows = bounded[chunk]
         tail = np.where(scores[rows] < 0, 1, -1)
         y[rows] = own.tail_quantile(log_ndtr(-abs(scores[rows])), tail)
     return y

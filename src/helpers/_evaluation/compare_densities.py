@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from helpers._distributions.mixture import Mixture, observations_in, univariates
-from helpers._distributions.support import Supports
-from helpers._distributions.wrapped import arc
+from helpers._distributions.observation.support import Supports
+from helpers._distributions.scalar.wrapped import arc
 from helpers._estimators.any_model import (
     distribution_on,
     learns_from_censored,
@@ -18,9 +18,9 @@ from helpers._estimators.any_model import (
     with_parameter,
     with_support,
 )
-from helpers._estimators.blend import MixtureBlend, default_members
-from helpers._estimators.infer_support import is_auto, resolve_support
-from helpers._estimators.rows import Rows
+from helpers._estimators.blending.blend import MixtureBlend, default_members
+from helpers._estimators.targets.infer_support import is_auto, resolve_support
+from helpers._estimators.training_rows.rows import Rows
 from helpers._evaluation.constant_gaussian import ConstantGaussian
 from helpers._evaluation.folds import (
     make_folds,
@@ -40,9 +40,9 @@ def _crps_and_errors(d: Mixture, y: Array, sides: Array) -> tuple[Array, Array]:
     crps = np.empty(len(y))
     crps[sides == 0] = d[sides == 0].crps(y[sides == 0])
     bounded = np.flatnonzero(sides)
-    for part, block in univariates(d[bounded], "", 32):
+    for part, chunk in univariates(d[bounded], "", 32):
         rows = bounded[part]
-        crps[rows] = np.where(sides[rows] > 0, *block.crps_sides(y[rows]))
+        crps[rows] = np.where(sides[rows] > 0, *chunk.crps_sides(y[rows]))
     errors = arc(errors, observations_in(d)[0].period)
     return crps, np.where(errors * sides > 0, 0, errors)
 

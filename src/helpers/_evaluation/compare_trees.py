@@ -10,8 +10,8 @@ from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from helpers._estimators.rows import Rows, refuse_bounds
-from helpers._estimators.tree_regressors import tree_regressors
+from helpers._estimators.training_rows.rows import Rows, refuse_bounds
+from helpers._estimators.trees.tree_regressors import tree_regressors
 from helpers._evaluation.folds import (
     make_folds,
     score_folds,

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from helpers._distributions.hdr import hdr_regions
 from helpers._distributions.mixture import Mixture, univariates
+from helpers._distributions.scalar.hdr import hdr_regions
 from helpers._evaluation.scores import log_mass_beyond
 from helpers._storage.state import Stored, tagged
 from helpers._utils.checks import Array, check_share
@@ -76,11 +76,11 @@ class ConformalRegions(Stored, BaseEstimator):
         """For each row, a (k, 2) array of disjoint intervals, as from ``hdr``."""
         check_is_fitted(self)
         found: list[Array] = []
-        for _, block in univariates(distribution, "A region", 4):
+        for _, chunk in univariates(distribution, "A region", 4):
             if self.region_ == "hdr":
-                found += hdr_regions(block, self.log_outside_)
+                found += hdr_regions(chunk, self.log_outside_)
             else:
-                found += block.central_regions(self.log_outside_ - math.log(2))
+                found += chunk.central_regions(self.log_outside_ - math.log(2))
         return found
 
     def contains(self, distribution: Mixture, t: ArrayLike) -> Array:

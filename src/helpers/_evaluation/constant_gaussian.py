@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 
 from helpers._distributions.mixture import Mixture
 from helpers._estimators.any_model import fit_copy
-from helpers._estimators.holdout import hold_out
-from helpers._estimators.rows import Rows
+from helpers._estimators.training_rows.holdout import hold_out
+from helpers._estimators.training_rows.rows import Rows
 from helpers._evaluation.on_table import OnTable
 from helpers._preprocessing.scaling import Scale
 from helpers._utils.random import generator

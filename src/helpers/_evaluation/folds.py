@@ -12,8 +12,8 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.parallel import Parallel, delayed
 
 from helpers._estimators.any_model import fit_copy
-from helpers._estimators.holdout import Split
-from helpers._estimators.rows import Rows
+from helpers._estimators.training_rows.holdout import Split
+from helpers._estimators.training_rows.rows import Rows
 from helpers._utils.checks import Array, check_count
 from helpers._utils.progress import progress_bar
 

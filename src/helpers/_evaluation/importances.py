@@ -11,7 +11,7 @@ from sklearn.inspection import permutation_importance
 from sklearn.model_selection import train_test_split
 from sklearn.utils.validation import check_is_fitted
 
-from helpers._estimators.rows import Rows, refuse_bounds
+from helpers._estimators.training_rows.rows import Rows, refuse_bounds
 from helpers._evaluation.on_table import OnTable
 from helpers._tables.schema import as_pandas
 from helpers._utils.checks import Array, check_aligned, check_choice, check_count

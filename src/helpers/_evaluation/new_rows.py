@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from helpers._distributions.mixture import observations_in
-from helpers._distributions.wrapped import arc
+from helpers._distributions.scalar.wrapped import arc
 from helpers._estimators.any_model import innermost
 from helpers._estimators.base import DensityRegressor
-from helpers._estimators.rows import read_rows
+from helpers._estimators.training_rows.rows import read_rows
 from helpers._preprocessing.unfamiliar import unfamiliar
 from helpers._tables.schema import Table
-from helpers._utils.blocks import row_blocks
 from helpers._utils.checks import Array, check_share
+from helpers._utils.chunks import row_chunks
 
 
 def _read(model: Any, X: Any) -> tuple[DensityRegressor, Table]:
@@ -81,7 +81,7 @@ def explain(model: Any, X: Any, level: float = 0.9) -> pd.DataFrame:
     # Each row comes with each column made typical in turn, and then as it is.
     changed = np.eye(width + 1, width, dtype=bool)
     parts = []
-    for rows in row_blocks(n, changed.size):
+    for rows in row_chunks(n, changed.size):
         values = np.where(changed, model.summary_.typical, table.values[rows, None])
         d = model.predict_distribution(Table(table.schema, values.reshape(-1, width)))
         low, high = d.interval(level)

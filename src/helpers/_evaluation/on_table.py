@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
-from helpers._estimators.rows import Rows, keep_schema, read_rows
+from helpers._estimators.training_rows.rows import Rows, keep_schema, read_rows
 from helpers._preprocessing.encoding import Encoding
 from helpers._preprocessing.scaling import safe_units
-from helpers._utils.blocks import row_blocks
 from helpers._utils.checks import Array
+from helpers._utils.chunks import row_chunks
 
 
 class OnTable(RegressorMixin, BaseEstimator):
@@ -47,7 +47,7 @@ class OnTable(RegressorMixin, BaseEstimator):
         """The mean, shape (n,) or (n, c)."""
         values = read_rows(self, X).values
         parts = []
-        for rows in row_blocks(len(values), max(len(self.medians_) // 16, 1)):
+        for rows in row_chunks(len(values), max(len(self.medians_) // 16, 1)):
             matrix = self._imputed(self.encoding_.apply(values[rows]))
             matrix = self.feature_units_.standardise(matrix)
             parts.append(np.column_stack([m.predict(matrix) for m in self.models_]))

@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from helpers._distributions.hdr import log_mass_beyond_hdr
-from helpers._distributions.intervals import check_censored
 from helpers._distributions.mixture import (
     Mixture,
     check_mixture,
@@ -16,6 +14,8 @@ from helpers._distributions.mixture import (
     per_row,
     univariates,
 )
+from helpers._distributions.observation.intervals import check_censored
+from helpers._distributions.scalar.hdr import log_mass_beyond_hdr
 from helpers._estimators.any_model import predict_distribution
 from helpers._evaluation.censoring import imputed
 from helpers._tables.amounts import with_censoring
@@ -90,15 +90,15 @@ def log_mass_beyond(
     distribution: Mixture, t: ArrayLike, region: str, censored: ArrayLike | None = None
 ) -> Array:
     """For each target, ln of the most that a region can leave out and still hold it."""
-    blocks = univariates(distribution, "A region", 4)
+    chunks = univariates(distribution, "A region", 4)
     t, censored = with_censoring(t, censored)
     y = imputed(distribution, per_row(distribution, t, "t")[:, 0], censored)
     parts = []
-    for rows, block in blocks:
+    for rows, chunk in chunks:
         if check_choice(region, "region", ["central", "hdr"]) == "hdr":
-            parts.append(log_mass_beyond_hdr(block, y[rows]))
+            parts.append(log_mass_beyond_hdr(chunk, y[rows]))
         else:
-            parts.append(np.log(2) + block.log_tails(y[rows]).min(axis=0))
+            parts.append(np.log(2) + chunk.log_tails(y[rows]).min(axis=0))
     return np.minimum(np.concatenate(parts), 0)
 
 

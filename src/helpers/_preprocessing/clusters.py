@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from helpers._preprocessing.scaling import Scale, soft_clip
 from helpers._storage.state import tagged
 from helpers._tables.schema import Table
-from helpers._utils.blocks import row_blocks
 from helpers._utils.checks import Array
+from helpers._utils.chunks import row_chunks
 
 _FEWEST_ROWS, _MOST_CLUSTERED, _MOST_ROWS = 200, 2000, 20_000
 _FEWEST_VALUES, _MOST_COLUMNS = 5, 30
@@ -69,7 +69,7 @@ class Clusters:
     def is_outside(self, values: Array) -> Array:
         """In each row that lies in no ball, the two cells that put it furthest off."""
         cells = np.zeros(values.shape, bool)
-        for rows in row_blocks(len(values), len(self.centres)):
+        for rows in row_chunks(len(values), len(self.centres)):
             z = soft_clip(self.scale.standardise(values[rows][:, self.columns]))
             white = z @ self.whitener.T
             excess = cdist(white, self.centres) - self.reach

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from helpers._distributions.intervals import Intervals
+from helpers._distributions.observation.intervals import Intervals
 from helpers._preprocessing.calendar import (
     N_DAYS,
     Calendar,

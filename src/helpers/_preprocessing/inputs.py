@@ -6,8 +6,8 @@ import numpy as np
 
 from helpers._preprocessing.scaling import centre_and_spread, soft_clip
 from helpers._storage.state import tagged
-from helpers._utils.blocks import row_blocks
 from helpers._utils.checks import Array
+from helpers._utils.chunks import row_chunks
 
 # The piecewise-linear encoding pays on small, narrow tables. Decorrelating pays on
 # large ones; on small ones it magnifies noise.
@@ -57,12 +57,12 @@ class Inputs:
         """The inputs, shape (n, inputs), in float32."""
         width = self.n_plain + sum(map(len, self.knots.values()))
         inputs = np.empty((len(matrix), width), np.float32)
-        for rows in row_blocks(len(matrix), width):
-            block = matrix[rows]
-            parts = [self._standardised(block), np.isnan(block[:, self.has_gaps])]
+        for rows in row_chunks(len(matrix), width):
+            chunk = matrix[rows]
+            parts = [self._standardised(chunk), np.isnan(chunk[:, self.has_gaps])]
             for j, knots in self.knots.items():
                 ranks = np.arange(len(knots))
-                position = np.interp(block[:, j], knots, ranks)[:, None]
+                position = np.interp(chunk[:, j], knots, ranks)[:, None]
                 parts.append(np.fmax(1 - np.abs(position - ranks), 0))  # NaN gives 0.
             inputs[rows] = np.hstack(parts)
         return inputs

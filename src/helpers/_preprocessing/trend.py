@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.linear_model import RidgeCV
 
-from helpers._distributions.intervals import Intervals
+from helpers._distributions.observation.intervals import Intervals
 from helpers._preprocessing.inputs import Inputs
 from helpers._preprocessing.scaling import OUTLIER_LIMIT
 from helpers._storage.state import tagged

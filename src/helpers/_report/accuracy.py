@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from helpers._distributions.mixture import Mixture, observations_in
-from helpers._distributions.wrapped import arc
+from helpers._distributions.scalar.wrapped import arc
 from helpers._evaluation.censoring import imputed
 from helpers._evaluation.scores import coverage
 from helpers._utils.checks import Array

@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
 from helpers._distributions.mixture import Mixture, observations_in
-from helpers._distributions.support import Support
+from helpers._distributions.observation.support import Support
 from helpers._utils.checks import Array
 
 # Between two answers the density falls by this share of the lower peak.

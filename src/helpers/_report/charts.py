@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers._distributions.wrapped import arc
+from helpers._distributions.scalar.wrapped import arc
 from helpers._report.amounts import ticks, with_unit
 from helpers._report.examples import Example
 

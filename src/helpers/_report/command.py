@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from helpers._distributions.support import Support
+from helpers._distributions.observation.support import Support
 from helpers._estimators.base import DensityRegressor
 from helpers._report.files import REPORT_FILES, check_outputs, write_outputs
 from helpers._report.make_report import make_report

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from helpers._distributions.mixture import observations_in
-from helpers._distributions.wrapped import arc
-from helpers._estimators.rows import Rows
+from helpers._distributions.scalar.wrapped import arc
+from helpers._estimators.training_rows.rows import Rows
 from helpers._tables.schema import Table
 from helpers._utils.checks import Array
 

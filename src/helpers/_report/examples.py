@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
 from helpers._distributions.mixture import Mixture, observations_in
-from helpers._distributions.wrapped import arc
+from helpers._distributions.scalar.wrapped import arc
 from helpers._report.answers import on_a_line
 from helpers._report.verdict import Verdict
 from helpers._utils.checks import Array

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from helpers._distributions.mixture import Mixture
-from helpers._distributions.support import Support
+from helpers._distributions.observation.support import Support
 from helpers._report.accuracy import Accuracy
 from helpers._report.effects import Effect
 from helpers._report.examples import Example

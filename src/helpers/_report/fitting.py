@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from helpers._distributions.gaussians import Gaussians
+from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.mixture import Mixture, as_mixture
-from helpers._distributions.support import Support
-from helpers._distributions.transform import Transforms
+from helpers._distributions.observation.support import Support
+from helpers._distributions.observation.transform import Transforms
 from helpers._estimators.any_model import fit_copy
-from helpers._estimators.blend import MixtureBlend
-from helpers._estimators.holdout import Split
-from helpers._estimators.rows import Rows
+from helpers._estimators.blending.blend import MixtureBlend
+from helpers._estimators.training_rows.holdout import Split
+from helpers._estimators.training_rows.rows import Rows
 from helpers._evaluation.compare_densities import density_scores
 from helpers._evaluation.compare_trees import compare_tree_regressors
 from helpers._evaluation.constant_gaussian import ConstantGaussian

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from helpers._estimators.rows import Rows
+from helpers._estimators.training_rows.rows import Rows
 from helpers._evaluation.folds import scores_the_future
 from helpers._report.predictions import as_given
 from helpers._report.time_order import counted_time

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
-from helpers._distributions.support import each_support
+from helpers._distributions.observation.support import each_support
 from helpers._estimators.any_model import fit_copy, with_parameter
-from helpers._estimators.infer_support import resolve_support
-from helpers._estimators.infer_transform import resolve_transform
+from helpers._estimators.targets.infer_support import resolve_support
+from helpers._estimators.targets.infer_transform import resolve_transform
 from helpers._evaluation.folds import summarise
 from helpers._report.accuracy import measure_accuracy
 from helpers._report.effects import find_effects

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from helpers._estimators.rows import read_rows
+from helpers._estimators.training_rows.rows import read_rows
 from helpers._evaluation.new_rows import check_rows
 from helpers._report.given import Given
 from helpers._report.predictions import as_given, beside, describe, prefixed, row_notes

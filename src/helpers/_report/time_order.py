@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from helpers._estimators.rows import Rows
+from helpers._estimators.training_rows.rows import Rows
 from helpers._evaluation.folds import neighbours_agree
 from helpers._utils.checks import Array
 

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom, rankdata
 
-from helpers._distributions.gaussians import Gaussians
+from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.mixture import Mixture, as_mixture, observations_in
-from helpers._distributions.support import Supports
+from helpers._distributions.observation.support import Supports
 from helpers._estimators.any_model import fit_copy
-from helpers._estimators.holdout import Split
 from helpers._estimators.network.mdn import MDNRegressor
-from helpers._estimators.rows import Rows
+from helpers._estimators.training_rows.holdout import Split
+from helpers._estimators.training_rows.rows import Rows
 from helpers._evaluation.censoring import imputed
 from helpers._report.answers import find_answers, on_a_line
 from helpers._report.evidence import evidence

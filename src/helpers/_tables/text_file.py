@@ -149,8 +149,8 @@ def _refuse_renamed(names: pd.Index, lines: list[Line], file_name: str) -> None:
 def _check_length(file: TextFile, n_above: int, n_columns: int) -> None:
     """Counting the lines refuses a file far sooner than reading its cells would."""
     with file.open() as text:
-        blocks = iter(partial(text.read, 2**20), "")
-        if sum(block.count("\n") for block in blocks) <= most_rows(n_columns):
+        chunks = iter(partial(text.read, 2**20), "")
+        if sum(chunk.count("\n") for chunk in chunks) <= most_rows(n_columns):
             return
     with file.open() as text:  # Again, and slowly, without the empty ones.
         n_lines = sum(len(line) > 2 for line in islice(text, 2 * most_rows(n_columns)))
@@ -176,8 +176,8 @@ def _lost_leading_zeros(file: TextFile, table: pd.DataFrame) -> bool:
     edge = re.escape(str(file.options["sep"])) + '"\r\n'
     code = re.compile(rf"0(?<![^{edge} ]0)\d+ *(?![^{edge}])")
     with file.open() as text:
-        blocks = iter(lambda: text.read(2**20) + text.readline(), "")
-        n_lost = sum(len(code.findall(block)) for block in blocks)
+        chunks = iter(lambda: text.read(2**20) + text.readline(), "")
+        n_lost = sum(len(code.findall(chunk)) for chunk in chunks)
     for _, cells in table.items():
         if n_lost > 0 and cells.dtype == object:
             n_lost -= len(code.findall("\n".join(cells.dropna())))

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers._distributions.roots import solve
+from helpers._distributions.numerics.roots import solve
 from helpers._utils.checks import Array, as_numbers, check_count
 from helpers._utils.random import Seed, generator
 

@@ -8,7 +8,7 @@ from matplotlib.colors import PowerNorm
 from numpy.typing import ArrayLike
 
 from helpers._distributions.mixture import Mixture, observations_in
-from helpers._distributions.observation import Observation
+from helpers._distributions.observation.observation import Observation
 from helpers._utils.checks import Array, as_numbers
 from helpers.plots._style import (
     DATA,

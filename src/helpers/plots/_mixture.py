@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from helpers._distributions.mixture import Mixture, check_mixture, observations_in
-from helpers._distributions.observation import Observation
+from helpers._distributions.observation.observation import Observation
 from helpers._utils.checks import Array, as_numbers
 from helpers.plots._densities import off_the_limits, point_masses
 from helpers.plots._style import COMPONENTS, MEAN, MIXTURE, axes_or_new

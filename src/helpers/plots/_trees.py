@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from helpers._estimators.tree import Node, RegressionTree
+from helpers._estimators.trees.tree import Node, RegressionTree
 from helpers._utils.checks import Array
 from helpers.plots._style import DATA, LEAF_COLOURS, TRUTH, as_typed, axes_or_new
 

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, distributions
 
-from helpers._distributions.layout import Layout
-from helpers._distributions.observation import Observations
+from helpers._distributions.components.layout import Layout
+from helpers._distributions.observation.observation import Observations
 from helpers.torch._intervals import log_phi, truncated_quantile
 from helpers.torch._loss import mdn_loss
 

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from helpers._distributions.layout import Layout
+from helpers._distributions.components.layout import Layout
 from helpers._distributions.loss import check_covariance
 from helpers._distributions.mixture import Mixture, as_mixture
-from helpers._distributions.observation import Observations, observations_of
-from helpers._distributions.support import check_support
-from helpers._distributions.transform import check_transform
+from helpers._distributions.observation.observation import Observations, observations_of
+from helpers._distributions.observation.support import check_support
+from helpers._distributions.observation.transform import check_transform
 from helpers._storage.migrations import FORMAT_VERSION, VERSION, upgrade
 from helpers._utils.checks import Array, as_numbers, check_count, check_positive
 from helpers.torch._distributions import ObservedMixture, gaussian_mixture

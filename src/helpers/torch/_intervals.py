@@ -9,7 +9,7 @@ import math
 import torch
 from torch import Tensor
 
-from helpers._distributions.normal import UNIFORM_WIDTH, log_density
+from helpers._distributions.numerics.normal import UNIFORM_WIDTH, log_density
 
 
 def log_phi(

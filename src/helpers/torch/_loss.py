@@ -5,11 +5,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from helpers._distributions.intervals import check_censoring
-from helpers._distributions.layout import Layout
+from helpers._distributions.components.layout import Layout
 from helpers._distributions.loss import check_covariance
-from helpers._distributions.normal import log_density
-from helpers._distributions.observation import Observations, observations_of
+from helpers._distributions.numerics.normal import log_density
+from helpers._distributions.observation.intervals import check_censoring
+from helpers._distributions.observation.observation import Observations, observations_of
 from helpers.torch._intervals import log_phi
 
 

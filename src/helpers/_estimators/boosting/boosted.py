@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._distributions.layout import Layout
-from helpers._estimators.boosting.boosters import TRAINERS, Booster, Settings
+from helpers._distributions.components.gaussians import Gaussians
+from helpers._distributions.components.layout import Layout
+from helpers._estimators.boosting.boosters import TRAINERS, Booster, BoostingSettings
 from helpers._estimators.boosting.newton import marginal_outputs, newton_terms
-from helpers._estimators.design import Design
-from helpers._estimators.head import Head
-from helpers._estimators.holdout import HeldOut, Split, hold_out
-from helpers._estimators.intercepts import best_intercepts
 from helpers._estimators.matrix import MatrixRegressor
+from helpers._estimators.parts.design import Design
+from helpers._estimators.parts.head import Head
+from helpers._estimators.parts.intercepts import best_intercepts
+from helpers._estimators.training_rows.holdout import HeldOut, Split, hold_out
 from helpers._preprocessing.scaling import safe_units
 from helpers._preprocessing.trend import Trend
 from helpers._storage.state import tagged
@@ -134,7 +134,7 @@ class BoostedMixtureRegressor(MatrixRegressor):
             check_positive(self.min_scale, "min_scale"),
         )
         rate = check_positive(chosen["learning_rate"], "learning_rate")
-        settings = Settings(
+        settings = BoostingSettings(
             n_outputs=self.head_.layout.n_outputs,
             n_rounds=check_count(self.n_estimators, "n_estimators"),
             patience=round(10 + 1 / rate),
@@ -184,7 +184,7 @@ class BoostedMixtureRegressor(MatrixRegressor):
         return [m.booster.n_rounds for m in self.members_ if m.booster is not None]
 
     def _boost(
-        self, design: Design, split: Split, settings: Settings
+        self, design: Design, split: Split, settings: BoostingSettings
     ) -> tuple[Member, float]:
         """One member, and its loss on the held-out rows."""
         rows, held = split

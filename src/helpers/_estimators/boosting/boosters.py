@@ -18,7 +18,7 @@ Objective = Callable[[Array], tuple[Array, Array]]
 HeldOutLoss = Callable[[Array], float]
 
 
-class Settings(NamedTuple):
+class BoostingSettings(NamedTuple):
     """What both libraries are told."""
 
     n_outputs: int
@@ -69,7 +69,7 @@ class Booster:
         return self.model.current_iteration()
 
 
-def _shared(settings: Settings) -> dict[str, Any]:
+def _shared(settings: BoostingSettings) -> dict[str, Any]:
     """The parameters that both libraries know by the same names."""
     return {
         "learning_rate": settings.learning_rate,
@@ -86,7 +86,11 @@ def _shared(settings: Settings) -> dict[str, Any]:
 
 
 def train_lightgbm(
-    x: Array, x_held: Array, objective: Objective, loss: HeldOutLoss, settings: Settings
+    x: Array,
+    x_held: Array,
+    objective: Objective,
+    loss: HeldOutLoss,
+    settings: BoostingSettings,
 ) -> Booster:
     """Boost on `x` until the loss on `x_held` stops falling."""
     lightgbm = require("lightgbm", "BoostedMixtureRegressor")
@@ -117,7 +121,11 @@ def train_lightgbm(
 
 
 def train_xgboost(
-    x: Array, x_held: Array, objective: Objective, loss: HeldOutLoss, settings: Settings
+    x: Array,
+    x_held: Array,
+    objective: Objective,
+    loss: HeldOutLoss,
+    settings: BoostingSettings,
 ) -> Booster:
     """As `train_lightgbm`."""
     xgboost = require("xgboost", "BoostedMixtureRegressor")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from helpers._distributions.intervals import Intervals
-from helpers._distributions.normal import softmax
-from helpers._estimators.head import Head
+from helpers._distributions.numerics.normal import softmax
+from helpers._distributions.observation.intervals import Intervals
+from helpers._estimators.parts.head import Head
 from helpers._preprocessing.scaling import OUTLIER_LIMIT
 from helpers._utils.checks import Array
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._estimators.data_checks import usual_range
-from helpers._estimators.design import Design
+from helpers._distributions.components.gaussians import Gaussians
 from helpers._estimators.forest.kernels import Kernels
 from helpers._estimators.forest.tilt import moves_the_total, tilted_weights
 from helpers._estimators.forest.weights import ForestWeights, Grown, splitting_targets
-from helpers._estimators.holdout import HeldOut, Split, hold_out
 from helpers._estimators.matrix import MatrixRegressor
+from helpers._estimators.parts.design import Design
+from helpers._estimators.training_rows.data_checks import usual_range
+from helpers._estimators.training_rows.holdout import HeldOut, Split, hold_out
 from helpers._preprocessing.scaling import Scale, soft_clip
 from helpers._preprocessing.trend import Trend
 from helpers._storage.state import tagged

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._distributions.intervals import Intervals
-from helpers._distributions.normal import softmax
+from helpers._distributions.components.gaussians import Gaussians
+from helpers._distributions.numerics.normal import softmax
+from helpers._distributions.observation.intervals import Intervals
 from helpers._preprocessing.scaling import OUTLIER_LIMIT, Scale
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array
@@ -17,7 +17,7 @@ from helpers._utils.checks import Array
 _BACKGROUND_WEIGHT = 1e-4
 
 
-class Settings(NamedTuple):
+class Bandwidths(NamedTuple):
     """What is fitted on held-out rows."""
 
     log_bandwidth: float  # as a multiple of the neighbours' spread
@@ -28,9 +28,9 @@ class Settings(NamedTuple):
     sharpening: float  # how much weight a far cluster loses
 
 
-_START = Settings(-1.0, 0.0, 0.0, -1.5, -2.0, 0.7)
-_LEAST = Settings(-4.0, 0.0, -1.5, -9.0, -5.0, 0.0)
-_MOST = Settings(1.0, 12.0, 2.0, 1.0, 4.0, 3.0)
+_START = Bandwidths(-1.0, 0.0, 0.0, -1.5, -2.0, 0.7)
+_LEAST = Bandwidths(-4.0, 0.0, -1.5, -9.0, -5.0, 0.0)
+_MOST = Bandwidths(1.0, 12.0, 2.0, 1.0, 4.0, 3.0)
 
 
 class _Moments(NamedTuple):
@@ -64,7 +64,7 @@ class Kernels:
     keeps the loss moderate for a target that no neighbour comes near.
     """
 
-    settings: Array  # in the order of `Settings`
+    settings: Array  # in the order of `Bandwidths`
     floor: float
     background: float
     least_bandwidth: float = 0.0
@@ -117,7 +117,7 @@ class Kernels:
         pi_clusters = pi[:, :-2].sum(axis=1, keepdims=True)
         surplus = pi[:, :-2] - smooth.weights[:, :-2] / cluster_share * pi_clusters
         wide_surplus = pi[:, -2].sum() - pi_clusters.sum() * wide_share / cluster_share
-        gradient = Settings(
+        gradient = Bandwidths(
             log_bandwidth=(at_clusters * kernel).sum(),
             narrowing=-(at_clusters * kernel * clusters.weights[..., None]).sum(),
             log_wide=(at_wide * wide).sum(),
@@ -131,7 +131,7 @@ class Kernels:
         self, clusters: Gaussians, moments: _Moments
     ) -> tuple[Array, Array, float]:
         """Each cluster's kernel, and the two parts of the wide component."""
-        settings = Settings(*self.settings)
+        settings = Bandwidths(*self.settings)
         kernel = np.exp(2 * settings.log_bandwidth) * moments.variance
         shrink = np.exp(-2 * settings.narrowing * clusters.weights[..., None])
         return (
@@ -141,7 +141,7 @@ class Kernels:
         )
 
     def _smooth(self, clusters: Gaussians, moments: _Moments) -> Gaussians:
-        settings = Settings(*self.settings)
+        settings = Bandwidths(*self.settings)
         kernel, wide, least_wide = self._variances(clusters, moments)
         background = np.full_like(wide, self.background**2)
         variances = [clusters.scales**2 + kernel, wide + least_wide, background]

@@ -7,9 +7,9 @@ sharpening takes weight from a rare, large value.
 
 import numpy as np
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._distributions.moments import component_moments
-from helpers._distributions.observation import Observation
+from helpers._distributions.components.gaussians import Gaussians
+from helpers._distributions.observation.observation import Observation
+from helpers._distributions.scalar.moments import component_moments
 from helpers._utils.checks import Array
 
 # In one round a component loses at most this share of its weight, so none vanishes.

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._distributions.intervals import Intervals
-from helpers._estimators.design import Design
+from helpers._distributions.components.gaussians import Gaussians
+from helpers._distributions.observation.intervals import Intervals
 from helpers._estimators.forest.trees import Nodes, Trees, compact
+from helpers._estimators.parts.design import Design
 from helpers._preprocessing.scaling import OUTLIER_LIMIT, Scale
 from helpers._storage.state import tagged
-from helpers._utils.blocks import row_blocks
 from helpers._utils.checks import Array
+from helpers._utils.chunks import row_chunks
 
 _ROWS_A_LEAF = 4
 
@@ -136,8 +136,8 @@ class ForestWeights:
     def clusters(self, x: Array, k: int) -> Gaussians:
         """Each row's neighbours in k clusters, as Gaussians. An unused one weighs 0."""
         leaves = np.ascontiguousarray(self.trees.leaves(x))
-        blocks = row_blocks(len(x), 4 * self.rows_a_leaf * leaves.shape[1])
-        return Gaussians.join(self._clusters(leaves[rows], k) for rows in blocks)
+        chunks = row_chunks(len(x), 4 * self.rows_a_leaf * leaves.shape[1])
+        return Gaussians.join(self._clusters(leaves[rows], k) for rows in chunks)
 
     def _clusters(self, leaves: Array, k: int) -> Gaussians:
         """`clusters`, from each row's leaves, by farthest-point clustering."""

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import cholesky, eigh, solve_triangular
 
-from helpers._estimators.kernel import Kernel
+from helpers._estimators.parts.kernel import Kernel
 from helpers._storage.state import tagged
-from helpers._utils.blocks import row_blocks
 from helpers._utils.checks import Array
+from helpers._utils.chunks import row_chunks
 
 _JITTER = 1e-7
 # A direction whose prior variance the rows reduce by less than this share is left out.
@@ -18,7 +18,7 @@ _LEAST_INFORMATION = 1e-4
 
 @tagged("posterior")
 @dataclass
-class Posterior:
+class ProcessPosterior:
     """The function as a sum of kernels centred on m inducing `points`.
 
     With k = kernel(x, points), its mean at x is k·`weights`. Its variance is the
@@ -58,7 +58,7 @@ class Regression:
         self.noise = np.empty(len(x))
         gram = np.zeros((len(points), len(points)))
         pull = np.zeros((len(points), t.shape[1]))
-        for rows in row_blocks(len(x), len(points) // 8 + 1):
+        for rows in row_chunks(len(x), len(points) // 8 + 1):
             phi = self._features(rows)
             rest = np.maximum(kernel.diagonal(x[rows]) - (phi * phi).sum(axis=1), 0)
             self.noise[rows] = (kernel.noise + rest) / weights[rows]
@@ -72,16 +72,16 @@ class Regression:
         self.root = axes / np.sqrt(1 + self.information)
         self.coefficients = self.root @ (self.root.T @ pull)
 
-    def posterior(self) -> Posterior:
+    def posterior(self) -> ProcessPosterior:
         """What prediction needs."""
         kept = self.information > _LEAST_INFORMATION
         explained = self.whiten @ (self.root * np.sqrt(self.information))[:, kept]
-        return Posterior(
+        return ProcessPosterior(
             self.kernel, self.points, self.whiten @ self.coefficients, explained
         )
 
     def leave_out(self, rows: Array, groups: Array) -> tuple[Array, Array]:
-        """As `Posterior.predict` for whole groups of training rows, each left out.
+        """As `ProcessPosterior.predict` for whole groups of training rows, each left out.
 
         No refitting is needed. If H is a group's block of the hat matrix, its residuals
         when left out are (I − H)⁻¹ times its residuals in the fit.

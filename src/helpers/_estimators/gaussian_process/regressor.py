@@ -6,23 +6,23 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._distributions.layout import Layout
-from helpers._estimators.design import Design
+from helpers._distributions.components.gaussians import Gaussians
+from helpers._distributions.components.layout import Layout
 from helpers._estimators.gaussian_process.posterior import (
     Regression,
     distinct_rows,
     shuffled_quantiles,
 )
 from helpers._estimators.gaussian_process.residuals import ResidualModel
-from helpers._estimators.head import Head, possible_covariance
-from helpers._estimators.holdout import MOST_HELD_OUT, HeldOut
 from helpers._estimators.matrix import MatrixRegressor
-from helpers._estimators.relevance import (
+from helpers._estimators.parts.design import Design
+from helpers._estimators.parts.head import Head, possible_covariance
+from helpers._estimators.parts.relevance import (
     distinct_share,
     learn_kernel,
     regression_targets,
 )
+from helpers._estimators.training_rows.holdout import MOST_HELD_OUT, HeldOut
 from helpers._preprocessing.inputs import Inputs
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array, check_count, check_positive

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._distributions.layout import Layout
-from helpers._estimators.design import Design
-from helpers._estimators.head import Head
+from helpers._distributions.components.gaussians import Gaussians
+from helpers._distributions.components.layout import Layout
+from helpers._estimators.parts.design import Design
+from helpers._estimators.parts.head import Head
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array
 

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from helpers._distributions.gaussians import Gaussians
-from helpers._distributions.intervals import Intervals
-from helpers._distributions.layout import Layout
-from helpers._estimators.design import Design
-from helpers._estimators.head import Head, possible_covariance
-from helpers._estimators.holdout import HeldOut
-from helpers._estimators.intercepts import best_intercepts
+from helpers._distributions.components.gaussians import Gaussians
+from helpers._distributions.components.layout import Layout
+from helpers._distributions.observation.intervals import Intervals
 from helpers._estimators.matrix import MatrixRegressor
 from helpers._estimators.network.backpropagation import Network
-from helpers._estimators.network.members import Settings
+from helpers._estimators.network.members import NetworkSettings
 from helpers._estimators.network.training import Training
-from helpers._estimators.relevance import feature_relevance
+from helpers._estimators.parts.design import Design
+from helpers._estimators.parts.head import Head, possible_covariance
+from helpers._estimators.parts.intercepts import best_intercepts
+from helpers._estimators.parts.relevance import feature_relevance
+from helpers._estimators.training_rows.holdout import HeldOut
 from helpers._preprocessing.inputs import Inputs
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array, check_count, check_positive, check_share
@@ -216,13 +216,13 @@ class MDNRegressor(MatrixRegressor):
             network.layers = [w[k, None].astype(np.float64) for w in self.layers_]
             yield network.forward(x)[0]
 
-    def _settings(self, targets: Intervals) -> Settings:
+    def _settings(self, targets: Intervals) -> NetworkSettings:
         """The checked arguments, with those left at None filled in."""
         n_rows, n_targets = targets.t.shape
         covariance = possible_covariance(self.covariance, targets)
         chosen = self._with_defaults(_defaults(n_rows))
         share = check_share(self.validation_fraction, "validation_fraction")
-        return Settings(
+        return NetworkSettings(
             head=Head(
                 Layout.checked(chosen["n_components"], n_targets, covariance),
                 check_positive(self.min_scale, "min_scale"),

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from helpers._distributions.intervals import Intervals
-from helpers._estimators.design import Design
-from helpers._estimators.head import Head
+from helpers._distributions.observation.intervals import Intervals
 from helpers._estimators.network.backpropagation import (
     Network,
     as_layers,
     weight_shapes,
 )
 from helpers._estimators.network.optimiser import AdamW
+from helpers._estimators.parts.design import Design
+from helpers._estimators.parts.head import Head
 from helpers._utils.checks import Array
 from helpers._utils.random import systematic_resample
 
@@ -31,7 +31,7 @@ PIECEWISE_RATES = [0.0, 0.0, 0.1, 0.1, 0.5]
 
 
 @dataclass
-class Settings:
+class NetworkSettings:
     """`MDNRegressor`'s arguments, checked, and with its defaults filled in."""
 
     head: Head
@@ -54,7 +54,11 @@ class Members:
     """All the members' weights lie in one array, shaped (members, weights)."""
 
     def __init__(
-        self, settings: Settings, n_inputs: int, gains: Array, rng: np.random.Generator
+        self,
+        settings: NetworkSettings,
+        n_inputs: int,
+        gains: Array,
+        rng: np.random.Generator,
     ) -> None:
         """`gains` scales each plain input's first weights, and how fast they learn."""
         n_plain = len(gains)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from helpers._distributions.intervals import Intervals
-from helpers._estimators.design import Design
-from helpers._estimators.holdout import hold_out
+from helpers._distributions.observation.intervals import Intervals
 from helpers._estimators.network.backpropagation import Network, as_layers
-from helpers._estimators.network.members import Members, Settings
+from helpers._estimators.network.members import Members, NetworkSettings
 from helpers._estimators.network.optimiser import rate_factor
-from helpers._utils.blocks import row_blocks
+from helpers._estimators.parts.design import Design
+from helpers._estimators.training_rows.holdout import hold_out
 from helpers._utils.checks import Array
+from helpers._utils.chunks import row_chunks
 from helpers._utils.progress import progress_bar
 from helpers._utils.random import systematic_resample
 
@@ -79,7 +79,7 @@ class Training:
     """Each member's rows, and the loop that trains on them with early stopping."""
 
     def __init__(
-        self, design: Design, settings: Settings, rng: np.random.Generator
+        self, design: Design, settings: NetworkSettings, rng: np.random.Generator
     ) -> None:
         self.settings = settings
         self.rng = rng
@@ -150,11 +150,11 @@ class Training:
 
         def losses(rows: Array) -> Array:
             total = np.zeros(len(rows))
-            for part in row_blocks(rows.shape[1], numbers_a_row):
-                block = rows[:, part]
-                network = Network(layers, block.shape[1])
-                error, _ = members.errors(network, *self._take(block))
-                total += (error * self.row_weights[block]).sum(axis=1)
+            for part in row_chunks(rows.shape[1], numbers_a_row):
+                chunk = rows[:, part]
+                network = Network(layers, chunk.shape[1])
+                error, _ = members.errors(network, *self._take(chunk))
+                total += (error * self.row_weights[chunk]).sum(axis=1)
             return total / self.row_weights[rows].sum(axis=1)
 
         n_held = self.held_out.shape[1] * self.stops_early

@@ -1,4 +1,4 @@
-"""The names that pickles of formats 1 and 2 hold, which were our private layout."""
+"""The names that pickles of earlier formats hold, which were our private layout."""
 
 import sys
 from functools import cache
@@ -52,11 +52,15 @@ _OTHER_MODULES = [
     "_distribution.check_module",
     "_distribution.modes",
     "_distribution.scores",
+    "_distributions.modes",
+    "_estimators.tree_regressors",
     "_models.any_model",
     "_models.tree_regressors",
     "_trees.tree_regressors",
 ]
 _STILL_THERE = {
+    "_distributions",
+    "_estimators",
     "_evaluation",
     "_evaluation.conformal",
     "_tables",

@@ -1,0 +1,1 @@
+"""Gaussian components, and the parameters of n mixtures."""

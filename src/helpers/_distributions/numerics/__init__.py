@@ -1,0 +1,1 @@
+"""The standard Gaussian, roots and quadrature."""

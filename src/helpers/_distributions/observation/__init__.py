@@ -1,0 +1,1 @@
+"""How a latent value is observed: supports, transforms and intervals."""

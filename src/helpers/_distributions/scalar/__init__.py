@@ -1,0 +1,1 @@
+"""What is asked of one target: quantiles, moments, scores and regions."""

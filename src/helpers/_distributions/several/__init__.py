@@ -1,0 +1,1 @@
+"""What is asked of several targets: marginals and conditionals."""

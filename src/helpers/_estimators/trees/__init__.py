@@ -1,0 +1,1 @@
+"""Regression trees, which predict only the mean."""
