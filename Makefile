@@ -57,9 +57,10 @@ nbval: $(READY)
 	TQDM_DISABLE=1 $(BIN)/pytest -q --nbval --nbval-current-env $(NOTEBOOKS)
 
 # These are the user's own words: make must not expand a $ in them, nor the shell.
-unexport DATA SMALL FOLDER
+unexport DATA SMALL TEXTBOOK FOLDER
 benchmark: export GIVEN_DATA := $(value DATA)
 benchmark: export GIVEN_SMALL := $(value SMALL)
+benchmark: export GIVEN_TEXTBOOK := $(value TEXTBOOK)
 
 # The students' notebooks, and the marks for a folder of them.
 homework: $(READY)
@@ -101,6 +102,9 @@ benchmark: $(READY) _build/benchmark-env/.ready
 	_build/benchmark-env/bin/python -m benchmarks.everyday _build/benchmarks/everyday.csv
 	_build/benchmark-env/bin/python -m benchmarks.joint _build/benchmarks/joint.csv
 	[ -z "$$GIVEN_SMALL" ] || $(BIN)/python -m benchmarks.small_tables "$$GIVEN_SMALL"
+	$(BIN)/python -m benchmarks.textbook $${GIVEN_TEXTBOOK:+"$$GIVEN_TEXTBOOK"}
+	$(BIN)/python -m benchmarks.invariance
+	_build/benchmark-env/bin/python -m benchmarks.panels
 	$(BIN)/python -m benchmarks.truths
 	$(BIN)/python -m benchmarks.supports
 	$(BIN)/python -m benchmarks.handing_over

@@ -34,13 +34,17 @@ def fixed(name: str, value: float) -> dict[str, Any]:
     }
 
 
-NO_TREND = {"_preprocessing.trend._CLEAR_LEAD": -np.inf}
+NO_BASELINE = {
+    "_estimators.baseline.trial._RIGHT": -np.inf,
+    "_estimators.baseline.trial._RIVAL": -np.inf,
+}
 # For each model, its parts, and the constants that turn each one off.
 PARTS: dict[str, dict[str, dict[str, Any]]] = {
     "MDNRegressor": {
         "Transform of the target": {
             "_estimators.targets.infer_transform._LEAST_SKEW": np.inf
         },
+        "Baseline": NO_BASELINE,
         "Skewed features": {"_preprocessing.skew._LEAST_SKEW": np.inf},
         "Feature relevance": {"_estimators.network.mdn._MOST_ROWS_FOR_GAINS": 0},
         "Piecewise-linear inputs": {"_estimators.network.members.PIECEWISE_RATES": [0]},
@@ -48,14 +52,14 @@ PARTS: dict[str, dict[str, dict[str, Any]]] = {
         "Checkpoint margin": {"_estimators.network.training._MARGIN": 0},
     },
     "ForestDensityRegressor": {
-        "Linear trend": NO_TREND,
+        "Baseline": NO_BASELINE,
         "Narrowing": fixed("narrowing", 0),
         "Wide component": fixed("wide_logit", -30),
         "Sharpening": fixed("sharpening", 0),
         "Several splits": {"_estimators.forest.forest._ENOUGH_HELD_OUT": 0},
     },
     "BoostedMixtureRegressor": {
-        "Linear trend": NO_TREND,
+        "Baseline": NO_BASELINE,
         "Start from the marginal fit": {
             "_estimators.boosting.newton._MARGINAL_STEPS": 0,
             "_estimators.boosting.newton._TAIL_STEPS": 0,

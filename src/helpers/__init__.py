@@ -13,6 +13,7 @@ from helpers._estimators.gaussian_process.regressor import (
     GaussianProcessDensityRegressor,
 )
 from helpers._estimators.network.mdn import MDNRegressor
+from helpers._estimators.network.plain import PlainMDN
 from helpers._estimators.trees.tree import RegressionTree
 from helpers._estimators.trees.tree_regressors import tree_regressors
 from helpers._evaluation.compare_densities import compare_density_regressors
@@ -36,6 +37,7 @@ __all__ = [
     "MDNRegressor",
     "Mixture",
     "MixtureBlend",
+    "PlainMDN",
     "RegressionTree",
     "Report",
     "Support",

@@ -79,3 +79,20 @@ def test_another_model_confirms_the_short_list(page):
     assert (page.candidates >= 0).all(axis=None)
     forest = ExtraTreesRegressor(random_state=0).fit(page.mixes, page.strength)
     assert (forest.predict(listed) > 45).all()
+
+
+def test_many_series_beat_last_years_value_and_a_new_one_is_wide(page):
+    sales = page.homes.set_index(["city", "year", "month"])["sales"]
+    test = page.back_test
+    before = sales.reindex(
+        zip(test["city"], test["year"] - 1, test["month"], strict=True)
+    )
+    naive = np.nanmean(abs(before.to_numpy() / test["sales"] - 1))
+    assert page.by_city["error"].mean() < 0.75 * naive
+    assert list(page.by_horizon.index) == list(range(1, 13))
+    # Its training years held a crash, and these did not, so it covers more than 80%.
+    assert page.by_horizon["covered"].min() > 0.75
+    with pytest.warns(UserWarning, match="unseen"):
+        new = page.panel.predict_distribution(page.after[["date"]].assign(city="new"))
+    low, high = new.interval(0.8)
+    assert (high / low).min() > 5 > np.median(page.most / page.least)

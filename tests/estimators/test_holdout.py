@@ -71,3 +71,5 @@ def test_neighbours_in_time_go_together_unless_groups_run_through_all_of_it():
     assert_array_equal(Rows.check(y[:, None], y, time=day).blocks, day // 2)
     shops = np.arange(1200) % 20
     assert_array_equal(Rows.check(X, y, groups=shops).blocks, shops)
+    # As a feature they are series, which the model is to forecast.
+    assert_array_equal(Rows.check(X.assign(k=shops), y, groups=shops).blocks, day // 2)

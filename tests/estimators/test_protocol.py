@@ -16,7 +16,7 @@ from helpers._estimators.training_rows.holdout import HeldOut, hold_out
 from tests.oracles import linear_table
 
 FITS = []
-WEAK = MDNRegressor(n_steps=3, n_members=1)
+WEAK = MDNRegressor(n_steps=3, n_members=1, min_scale=3)
 
 
 class LeastSquares(MatrixRegressor):

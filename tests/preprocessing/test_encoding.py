@@ -4,7 +4,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from helpers import ForestDensityRegressor, MDNRegressor, MixtureBlend
-from helpers._estimators.training_rows.rows import Rows
 from helpers._preprocessing.encoding import Encoding
 from helpers._tables import columns
 from helpers._tables.schema import Table
@@ -15,7 +14,10 @@ NAN = np.nan
 def encoded(fitted, new=None):
     table = Table.learn(pd.DataFrame(fitted))
     rows = np.arange(len(table))
-    encoding, _ = Encoding.learn(table, rows[:, None] * 1.0, np.ones(len(rows)), rows)
+    numbers = Encoding.of_numbers(table, rows * 1.0)
+    encoding, _ = numbers.completed(
+        table, rows[:, None] * 1.0, np.ones(len(rows)), rows
+    )
     return encoding.apply(table.schema.read(pd.DataFrame(new or fitted)).values)
 
 
@@ -31,7 +33,7 @@ def test_numbers_of_every_type_stay_numbers():
 
 
 def test_levels_are_matched_by_value_and_a_new_one_is_all_zeros():
-    fitted = {"k": pd.Categorical(["b", "a", None], categories=["b", "a"])}
+    fitted = {"k": pd.Categorical(["b", "a", None] * 2, categories=["b", "a"])}
     assert_array_equal(
         encoded(fitted, {"k": ["a", "b", NAN, "new"]}), np.eye(4)[:, [2, 0, 1]]
     )
@@ -39,7 +41,7 @@ def test_levels_are_matched_by_value_and_a_new_one_is_all_zeros():
 
 def test_whole_number_levels_survive_becoming_floats():
     assert_array_equal(
-        encoded({"k": pd.Categorical([1, 2])}, {"k": [2.0, NAN]}), [[0, 1], [0, 0]]
+        encoded({"k": pd.Categorical([1, 2] * 2)}, {"k": [2.0, NAN]}), [[0, 1], [0, 0]]
     )
 
 
@@ -80,9 +82,7 @@ def stores(n, rng, effect):
 
 
 def coded_columns(X, y, groups=None):
-    rows = Rows.check(X, y, groups=groups).shuffled(0)
-    encoding, _ = Encoding.learn(rows.table, rows.targets, rows.weights, rows.groups)
-    return list(encoding.means)
+    return list(MDNRegressor(n_steps=1).fit(X, y, groups=groups).encoding_.means)
 
 
 def test_a_number_is_a_code_only_if_its_neighbours_tell_nothing():

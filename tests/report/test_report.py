@@ -313,3 +313,23 @@ def test_bounds_in_the_target_count_beside_a_column_of_censoring():
     table = pd.DataFrame({"x": np.arange(40) % 7, "y": y, "cut": [0] * 39 + [1]})
     given = read_given(table, "y", {}, groups=None, time=None, censored="cut")
     assert given.rows.censored.tolist() == [0] * 37 + [-1, -1, 1]
+
+
+def test_a_panels_groups_and_its_counted_time_stay_features():
+    rng = np.random.default_rng(0)
+    week, shop = np.divmod(np.arange(8 * 40), 8)
+    table = pd.DataFrame({"week": week, "shop": shop})
+    table["y"] = rng.normal(100, 20, 8)[shop] + 0.5 * week + rng.normal(size=320)
+    report = make_report(table, "y", groups="shop", time="week", **QUICK)
+    assert set(report.model.feature_names_in_) == {"week", "shop"}
+    assert report.accuracy.widths[1] < 5 and report.coverage > 0.8
+    alone = make_report(table[shop == 0].assign(x=rng.random(40)), "y", **QUICK)
+    assert "week" in alone.model.feature_names_in_ and alone.accuracy.error < 2
+
+
+def test_the_trees_are_compared_when_asked_for(monkeypatch):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=[*"xy"])
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "xgboost", None)
+        report = make_report(table, "y", **QUICK)
+    assert "XGBoost" in report.trees.index and report.trees is report.trees

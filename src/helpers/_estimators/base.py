@@ -38,6 +38,8 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
     """
 
     random_state: Seed = None
+    # In a report's model: its file's format, the options that read it, and its level.
+    report_: dict[str, Any] | None = None
     _learns_from_censored = True
     # Whether it may be handed rows that have already been read, in place of X.
     _takes_table = True
@@ -111,7 +113,9 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
 
         Some rows are held out to judge the model by. Exact copies go together, and so
         do rows with the same label in ``groups``, and neighbours in ``time``. That is
-        dates or numbers that order the rows, by default the table's first date column.
+        dates or numbers that order the rows, by default the date column that y follows
+        most. Groups that are also a column of X, and run through time, are series: the
+        model is then judged on other times of the same series.
         """
         # A fit that fails must not leave new columns paired with an old model.
         for name in [name for name in vars(self) if name.endswith("_")]:

@@ -1,34 +1,34 @@
 """The base of the estimators that learn from a matrix of numbers."""
 
 import numpy as np
-import pandas as pd
 
 from helpers._distributions.components.gaussians import Gaussians
 from helpers._estimators.base import DensityRegressor
+from helpers._estimators.baseline.learn import Learned, learn_baseline, trials_of
+from helpers._estimators.baseline.linear_model import Forecast
 from helpers._estimators.parts.decorrelation import Decorrelation
-from helpers._estimators.parts.design import Design, limit_sides, standardised_targets
+from helpers._estimators.parts.design import (
+    Design,
+    limit_sides,
+    standardised,
+)
 from helpers._estimators.parts.extrapolation import TargetRange, TrainingRange
-from helpers._estimators.training_rows.groups import date_column
 from helpers._estimators.training_rows.holdout import HeldOut
 from helpers._estimators.training_rows.rows import Rows
-from helpers._preprocessing.drift import Drift
-from helpers._preprocessing.encoding import Encoding
-from helpers._preprocessing.scaling import OUTLIER_LIMIT
 from helpers._tables.schema import Table
 from helpers._utils.checks import Array
 
-_FEW_ROWS = 30
-
 
 class MatrixRegressor(DensityRegressor):
-    """It encodes the table and standardises the targets, and undoes both afterwards.
+    """It learns what the baseline leaves over, from the table as a matrix of numbers.
 
     A subclass writes `_fit_design` and `_predict_matrix`.
     """
 
     min_scale: float = 0.0
-    # If not, it is fitted to targets that are decorrelated.
-    _learns_correlations = True
+    # Trees learn neither a slope nor a correlation well. So they start from the whole
+    # baseline more often, and are fitted to targets that are decorrelated.
+    _has_trees = False
 
     def _fit_design(self, design: Design) -> HeldOut | None:
         """As `_fit`, with the held-out mixtures in standardised units."""
@@ -48,39 +48,38 @@ class MatrixRegressor(DensityRegressor):
         return float(self.min_scale * self.target_scale_.spread.min())
 
     def _fit(self, rows: Rows) -> HeldOut | None:
-        design = self._design(rows)
-        self.drifts_ = _learn_drifts(rows, design, self.encoding_.sources)
-        self.added_variance_ = _few_rows_variance(rows)
-        level, _ = self._level(rows.table.values, design.targets.t.shape[1])
-        design = design.minus(level) if self.drifts_ else design
-        self.range_ = TrainingRange.learn(design.matrix, self._number_columns())
-        self.target_range_ = TargetRange.learn(design)
-        self.decorrelation_ = (
-            None if self._learns_correlations else Decorrelation.learn(design)
+        trials = trials_of(rows, self.support_, self.transform_)
+        learned = learn_baseline(rows, trials, for_trees=self._has_trees)
+        self.baseline_ = learned.baseline
+        design = self._design(rows, learned)
+        self.range_ = TrainingRange.learn(
+            design.matrix, *self._number_columns(learned.is_carried_on)
         )
+        offset = self._loss_offset(trials.targets.t, design, learned.left_out.unit)
+        self.target_range_ = TargetRange.learn(design)
+        self.decorrelation_ = Decorrelation.learn(design) if self._has_trees else None
         if self.decorrelation_:
             design = self.decorrelation_.apply(design)
-        held_out = self._fit_design(design)
+        held_out = self._fit_design(design._replace(loss_offset=offset))
         if held_out is None:
             return None
-        standardised = self._correlated(held_out.gaussians).shifted(
-            level[held_out.rows]
-        )
-        return HeldOut(held_out.rows, self._restored(standardised))
+        residuals = self._restored(self._bounded(held_out.gaussians))
+        forecast = Forecast(*(part[held_out.rows] for part in learned.left_out))
+        return HeldOut(held_out.rows, self.baseline_.add(residuals, forecast))
 
-    def _design(self, rows: Rows) -> Design:
+    def _design(self, rows: Rows, learned: Learned) -> Design:
         """Learn `target_scale_` and `encoding_`, and apply them."""
-        observations = self._observations(rows.targets.shape[1])
-        self.target_scale_, targets = standardised_targets(
-            rows, observations, shared=self._shares_one_scale
+        self.target_scale_, targets = standardised(
+            learned.residuals, learned.is_whole, shared=self._shares_one_scale
         )
         weights = rows.weights / rows.weights.mean()
-        self.encoding_, matrix = Encoding.learn(
-            rows.table, targets.points(), weights, rows.groups
+        self.encoding_, matrix = learned.baseline.numbers.completed(
+            rows.table, learned.level_targets, weights, rows.groups, rows.time_column
         )
         return Design(
             matrix,
             self.encoding_.is_indicator,
+            learned.matters[self.encoding_.sources],
             targets,
             limit_sides(targets, rows.censored),
             weights,
@@ -88,106 +87,63 @@ class MatrixRegressor(DensityRegressor):
             rows.blocks,
         )
 
-    def _number_columns(self) -> Array:
-        """The columns of the matrix that are the table's own numbers."""
+    def _number_columns(self, is_carried_on: Array) -> tuple[Array, Array]:
+        """The matrix's columns of plain numbers, and `is_carried_on` for each."""
         sources, first = np.unique(self.encoding_.sources, return_index=True)
         kinds = np.array([column.kind for column in self.schema_.columns])
-        return first[np.isin(kinds[sources], ["number", "duration"])]
+        is_number = np.isin(kinds[sources], ["number", "duration"])
+        return first[is_number], is_carried_on[sources[is_number]]
 
     def _predict(self, table: Table) -> Gaussians:
-        found = self._predict_values(self.summary_.imputed(table.values))
+        values = self.summary_.imputed(table.values)
+        found = self._predict_values(values, values)
         rows = self.summary_.is_unknown(table.values).any(axis=1)
-        if rows.any():
-            # A row is wider by as much as its unknown cells could have moved it.
-            alternatives = self.summary_.alternatives(table.values[rows])
-            means = [self._predict_values(values).mean() for values in alternatives]
-            variances = np.zeros((len(table), found.c))
-            variances[rows] = np.square(means - found.mean()[rows]).mean(axis=0)
-            found = found.with_noise(variances)
-        return self._restored(found)
+        if not rows.any():
+            return found
+        # A row is wider by as much as its unknown cells could have moved it. The
+        # baseline has already added its own doubt about a new label.
+        is_new_label = self.summary_.is_unseen_level(values[rows])
+        means = [
+            self._predict_values(
+                other, np.where(is_new_label, values[rows], other)
+            ).mean()
+            for other in self.summary_.alternatives(table.values[rows])
+        ]
+        variances = np.zeros((len(table), found.c))
+        variances[rows] = np.square(means - found.mean()[rows]).mean(axis=0)
+        return found.with_noise(variances)
 
-    def _predict_values(self, values: Array) -> Gaussians:
-        """The standardised mixtures, for a table's `values`."""
+    def _predict_values(self, values: Array, for_baseline: Array) -> Gaussians:
+        """The latent mixtures, for a table's values."""
         on_a_line = np.array(
             [not o.period for o in self._observations(self.n_targets_)]
         )
-        matrix = self.encoding_.apply(values)
-        found = self.range_.predict(self._predict_inside, matrix, on_a_line)
-        if not self.drifts_ and not self.added_variance_:
-            return found
-        level, variance = self._level(values, found.c)
-        return found.shifted(level).with_noise(variance + self.added_variance_)
+        residuals = self.range_.predict(
+            lambda matrix: self._bounded(self._predict_matrix(matrix)),
+            self.encoding_.apply(values),
+            on_a_line,
+        )
+        forecast = self.baseline_.forecast(for_baseline)
+        return self.baseline_.add(self._restored(residuals), forecast)
 
-    def _predict_inside(self, matrix: Array) -> Gaussians:
-        """The standardised mixtures, for rows within the training range."""
-        found = self._correlated(self._predict_matrix(matrix))
+    def _bounded(self, found: Gaussians) -> Gaussians:
+        """A model's own mixtures, correlated again, and within the targets' range."""
+        found = self.decorrelation_.restore(found) if self.decorrelation_ else found
         return self.target_range_.apply(found) if self.target_range_ else found
-
-    def _level(self, values: Array, n_targets: int) -> tuple[Array, Array]:
-        """The drifting level of each row and its variance, (n, c); 0 with no drift."""
-        levels, variances = np.zeros((2, len(values), n_targets))
-        for k, drift in self.drifts_.items():
-            levels[:, k] = drift.level(values[:, drift.column])
-            variances[:, k] = drift.variance(values[:, drift.column])
-        return levels, variances
-
-    def _correlated(self, found: Gaussians) -> Gaussians:
-        return self.decorrelation_.restore(found) if self.decorrelation_ else found
 
     def _restored(self, standardised: Gaussians) -> Gaussians:
         return standardised.affine(self.target_scale_.spread, self.target_scale_.centre)
 
-    def _loss_offset(self, design: Design) -> float:
+    def _loss_offset(self, t: Array, design: Design, unit: Array) -> float:
         """What turns a mean loss on the design into one in the target's own units.
 
-        A density changes with the units, and a probability does not.
+        `t` holds the latent targets, and `unit` the baseline's; both are (n, c). A
+        density changes with the units, and a probability does not.
         """
-        t = self.target_scale_.restore(design.targets.t)
-        each = enumerate(self._observations(t.shape[1]))
-        log_units = np.column_stack([o.log_slope(t[:, k]) for k, o in each])
-        log_units += np.log(self.target_scale_.spread)
+        observations = self._observations(unit.shape[1])
+        log_units = np.column_stack(
+            [o.log_slope(t[:, k]) for k, o in enumerate(observations)]
+        )
+        log_units += np.log(self.target_scale_.spread * unit)
         is_exact = np.equal(*design.targets.offsets)
         return float(np.average((is_exact * log_units).sum(1), weights=design.weights))
-
-
-def _few_rows_variance(rows: Rows) -> float:
-    """What is added to each standardised variance, since so few rows can be held out.
-
-    One or two held-out rows cannot stop a model from fitting the noise.
-    """
-    n = rows.n_groups
-    if n < _FEW_ROWS:  # A few groups may still hold many different rows.
-        n = len(pd.DataFrame(np.c_[rows.table.values, rows.targets]).drop_duplicates())
-    return 3 * np.exp(-n / 3.5) if n < _FEW_ROWS else 0.0
-
-
-def _time_column(rows: Rows) -> int | None:
-    """The table's column that is the rows' time, or else the one with their dates."""
-    for j, column in enumerate(rows.table.values.T):
-        if rows.time is not None and np.array_equal(column, rows.time):
-            return j
-    return date_column(rows.table)
-
-
-def _learn_drifts(rows: Rows, design: Design, sources: Array) -> dict[int, Drift]:
-    """The level of each target that lies on a line and drifts, by its number."""
-    if (column := _time_column(rows)) is None:
-        return {}
-    # What the other columns explain is no drift. The time is in the regression too, so
-    # that a column that grows with it does not absorb the trend.
-    trend = design.trend(design.groups.argsort())
-    at_one_time = design.matrix.astype(float)
-    at_one_time[:, sources == column] = np.nan
-    residuals = np.clip(design.targets.t, -OUTLIER_LIMIT, OUTLIER_LIMIT)
-    residuals -= trend.predict(at_one_time)
-
-    dated = ~np.isnan(rows.table.values[:, column])
-    time, weights = rows.table.values[dated, column], design.weights[dated]
-    is_date = rows.table.schema.columns[column].kind == "date"
-    periods = design.targets.periods
-    drifts = {
-        k: Drift.learn(column, time, own, weights, is_date)
-        for k, own in enumerate(residuals[dated].T)
-        if not (periods and periods[k])
-    }
-    return {k: drift for k, drift in drifts.items() if drift}

@@ -50,6 +50,7 @@ def check_rows(model: Any, X: Any) -> pd.DataFrame:
         ``value``, and the ``problem``. That is an unseen value, a gap where training
         had none, or a number or date far outside the training range. Far is half that
         range beyond it, or under two thirds of a least value that is clearly above 0.
+        Any other date outside the training dates is listed too, with no warning.
         Or it is an unfamiliar combination: no training row had such numbers together,
         and the two that are most to blame are listed. That check needs 200 complete
         training rows, and at most 30 columns of numbers.

@@ -7,8 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
+from helpers._distributions.observation.intervals import Intervals
+from helpers._estimators.baseline.task import LinearTask
 from helpers._estimators.training_rows.rows import Rows, keep_schema, read_rows
-from helpers._preprocessing.encoding import Encoding
 from helpers._preprocessing.scaling import safe_units
 from helpers._utils.checks import Array
 from helpers._utils.chunks import row_chunks
@@ -30,8 +31,12 @@ class OnTable(RegressorMixin, BaseEstimator):
         """Encode X, and fit a copy of the model for each target."""
         rows = Rows.check(X, y, groups=groups).without_lone_labels().shuffled(0)
         keep_schema(self, rows.table)
-        self.encoding_, matrix = Encoding.learn(
-            rows.table, rows.targets, rows.weights, rows.groups
+        task = LinearTask(rows, rows.targets[:, 0])
+        residuals = np.column_stack(
+            [task.without_lines(task.fit(Intervals(y)), y) for y in rows.targets.T]
+        )
+        self.encoding_, matrix = task.numbers.completed(
+            rows.table, residuals, rows.weights, rows.groups
         )
         self.has_missing_ = np.isnan(matrix).any(axis=0)
         self.medians_ = pd.DataFrame(matrix).median().fillna(0).to_numpy()

@@ -8,7 +8,7 @@ import pandas as pd
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array
 
-_DAY, _WEEK, _YEAR = 1.0, 7.0, 365.0
+DAY, WEEK, YEAR = 1.0, 7.0, 365.0
 N_DAYS = 12 * 31
 
 
@@ -29,10 +29,10 @@ class Calendar:
             return cls(0, 0, [])
         spacing = np.median(np.diff(days))
         varies = {
-            _DAY: np.ptp(days % 1) > 1e-6,
+            DAY: np.ptp(days % 1) > 1e-6,
             # The first of each month falls on every weekday, which tells nothing.
-            _WEEK: np.ptp(np.floor(days) % 7) > 0 and spacing < 28,
-            _YEAR: spacing < 0.9 * _YEAR,
+            WEEK: np.ptp(np.floor(days) % 7) > 0 and spacing < 28,
+            YEAR: spacing < 0.9 * YEAR,
         }
         periods = [p for p in varies if varies[p] and np.ptp(days) + spacing > 0.9 * p]
         return cls(days[0], days[-1], periods)
@@ -44,19 +44,26 @@ class Calendar:
     @property
     def is_indicator(self) -> list[bool]:
         """For each column of `cycles`, whether it holds only 0 and 1."""
-        return [p == _WEEK for p in self.periods for _ in range(7 if p == _WEEK else 3)]
+        return [p == WEEK for p in self.periods for _ in range(7 if p == WEEK else 3)]
 
     def cycles(self, days: Array) -> Array:
         """Seven indicators for the week; for the rest, a phase, its sine and cosine."""
         parts = [np.empty((len(days), 0))]
         for period in self.periods:
-            if period == _WEEK:
+            if period == WEEK:
                 parts.append(np.floor(days)[:, None] % 7 == np.arange(7))
             else:
-                phase = days % 1 if period == _DAY else day_of_year(days) / N_DAYS
-                angle = 2 * np.pi * phase
-                parts.append(np.c_[phase, np.sin(angle), np.cos(angle)])
+                share = phase(days, period)
+                angle = 2 * np.pi * share
+                parts.append(np.c_[share, np.sin(angle), np.cos(angle)])
         return np.hstack(parts)
+
+
+def phase(days: Array, period: float) -> Array:
+    """How far each date is through its day, week or year, from 0 to 1."""
+    if period == YEAR:
+        return day_of_year(days) / N_DAYS
+    return np.floor(days) % 7 / 7 if period == WEEK else days % 1
 
 
 def day_of_year(days: Array) -> Array:

@@ -2,14 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2
 
 from helpers._utils.checks import Array
 from helpers._utils.limits import MAX_LEVELS
 
 _FEWEST_VALUES, _ROWS_A_VALUE, _MOST_TESTED = 50, 3, 100_000
-# How many times the roughness of a smooth curve, seen through noise, marks a code.
-_ROUGH = 5.0
+# Errors that differ by less than this share of the target's spread are a tie.
+_TIE = 0.01
 
 
 def recurring_values(x: Array) -> Array:
@@ -46,24 +45,25 @@ def find_codes(
         # Unless the other columns are too coarse to tell this one's values apart.
         is_alone = log_counts.drop(j).sum() < log_counts[j]
         tested = rows if is_alone else distinct_rows
-        if any(_is_rough(values[tested, j], own) for own in t[tested].T):
+        if any(_own_rows_win(values[tested, j], own) for own in t[tested].T):
             codes[j] = distinct
     return codes
 
 
-def _is_rough(x: Array, t: Array) -> bool:
-    """Whether the mean of `t` jumps from each value of `x` to the next.
+def _own_rows_win(x: Array, t: Array) -> bool:
+    """Whether a held-out row is nearer its own value's mean than its neighbours' mean.
 
-    Along a smooth curve, the second differences of the means are only noise.
+    Along a smooth curve the neighbouring values win, since they have more rows. Each
+    value has one vote, so that neither a common value nor a few real steps decide.
     """
     if not len(values := recurring_values(x)):
         return False
     codes = positions(x, values)
     codes, t = codes[codes >= 0], t[codes >= 0]
-    counts = np.bincount(codes)
-    means = np.bincount(codes, t) / counts
-    noise = np.square(t - means[codes]).sum() / (len(t) - len(values))
-    # The median ignores a few real steps.
-    variances = np.convolve(1 / counts, [1, 4, 1], "valid")
-    roughness = np.median(np.diff(means, 2) ** 2 / variances) / chi2.median(1)
-    return bool(roughness > _ROUGH * noise + 1e-4)
+    counts, sums = np.bincount(codes), np.bincount(codes, t)
+    own = (sums[codes] - t) / (counts[codes] - 1)
+    beside = np.convolve(sums, [1, 0, 1], "same") / np.convolve(
+        counts, [1, 0, 1], "same"
+    )
+    gains = np.bincount(codes, np.abs(t - beside[codes]) - np.abs(t - own)) / counts
+    return bool(np.mean(gains > _TIE) > 0.5 + 1.5 / np.sqrt(len(values)))

@@ -1,12 +1,13 @@
 """From a table's values to a matrix of features."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from helpers._distributions.observation.intervals import Intervals
+from helpers._distributions.observation.transform import Transform
 from helpers._preprocessing.calendar import (
     N_DAYS,
+    YEAR,
     Calendar,
     day_of_year,
     days_recur,
@@ -15,10 +16,9 @@ from helpers._preprocessing.calendar import (
 from helpers._preprocessing.codes import find_codes, positions, recurring_values
 from helpers._preprocessing.scaling import Scale, soft_clip
 from helpers._preprocessing.sentinels import find_sentinel
-from helpers._preprocessing.skew import asinh_scales
+from helpers._preprocessing.skew import feature_scales
 from helpers._preprocessing.summary import ENOUGH_UNKNOWN
 from helpers._preprocessing.target_encoding import cross_fitted, level_means
-from helpers._preprocessing.trend import Trend
 from helpers._storage.state import tagged
 from helpers._tables.schema import Table
 from helpers._utils.checks import Array
@@ -27,7 +27,7 @@ from helpers._utils.limits import check_size
 # A column with no more levels than this has an indicator for each, and nothing else.
 _FEW_LEVELS = 16
 # In the others, a level has an indicator if it holds this many rows, and this share.
-_COMMON_ROWS, _COMMON_SHARE = 50, 0.01
+_COMMON_ROWS, _COMMON_SHARE = 15, 0.01
 # One group in so many shows the model what a new code is like. It is not the number of
 # folds, so that each fold has its share.
 _ONE_NEW_IN = 11
@@ -37,7 +37,7 @@ _MOST_SAMPLED = 2000
 @tagged("encoding")
 @dataclass
 class Encoding:
-    """The matrix has the table's columns, then calendars, marks and target encodings.
+    """The table's columns, then calendars, marks, ranks and target encodings.
 
     Each dict is keyed by a column's position in the table.
 
@@ -56,8 +56,10 @@ class Encoding:
         For a number, a value such as −999, which leaves a gap in its column.
     marked : list
         The columns whose sentinel has an indicator, so that it differs from a gap.
-    asinh_scales : dict
-        For a skewed number x, the c of asinh(x / c), which takes its place.
+    ordered : dict
+        For an ordered category, how many levels it has. Its rank is added as a number.
+    transforms : dict
+        For a skewed number, the logarithmic scale that it is put on.
     """
 
     n_columns: int
@@ -66,30 +68,55 @@ class Encoding:
     means: dict[int, Array] = field(default_factory=dict)
     codes: dict[int, Array] = field(default_factory=dict)
     sentinels: dict[int, float] = field(default_factory=dict)
-    asinh_scales: dict[int, float] = field(default_factory=dict)
+    transforms: dict[int, Transform] = field(default_factory=dict)
     marked: list[int] = field(default_factory=list)
+    ordered: dict[int, int] = field(default_factory=dict)
 
     @classmethod
-    def learn(
-        cls, table: Table, targets: Array, weights: Array, groups: Array
+    def of_numbers(cls, table: Table, target: Array) -> "Encoding":
+        """One that only puts each number on its scale, chosen on a sample of rows."""
+        kinds = [column.kind for column in table.schema.columns]
+        columns = [j for j, kind in enumerate(kinds) if kind in ("number", "duration")]
+        encoding = cls(len(kinds))
+        for j, column in enumerate(table.schema.columns):
+            if column.n_ordered:
+                encoding.ordered[j] = column.n_ordered
+        for j in columns:
+            if (sentinel := find_sentinel(table.values[:, j])) is not None:
+                encoding.sentinels[j] = sentinel
+                encoding.marked.append(j)
+        rows = np.arange(0, len(table), len(table) // _MOST_SAMPLED + 1)
+        numbers = encoding.apply(table.values[rows])[:, columns].astype(float)
+        found = feature_scales(numbers, target[rows])
+        encoding.transforms = {columns[k]: transform for k, transform in found.items()}
+        return encoding
+
+    def completed(
+        self,
+        table: Table,
+        residuals: Array,
+        weights: Array,
+        groups: Array,
+        time_column: int | None = None,
     ) -> tuple["Encoding", Array]:
-        """The encoding, and the matrix to train on. `groups` are in random order.
+        """With labels and dates encoded too, and the matrix to train on.
 
         That matrix is not what `apply` gives, since its target encodings are
         cross-fitted: a row's own target goes into its features only for a level that
-        is common enough to have an indicator.
+        is common enough to have an indicator. They are of the `residuals` of a linear
+        fit on the other columns, (n, c). `groups` are in random order.
         """
-        encoding = cls(len(table.schema.columns))
-        many_levels, recurring = encoding._learn_columns(table)
-        encoding._learn_skews(table, targets[:, 0])
+        encoding = replace(self, indicators={}, calendars={}, means={})
+        many_levels, recurring = encoding._learn_columns(table, time_column)
         matrix = encoding.apply(table.values)
         if not (many_levels or recurring):
             return encoding, matrix
 
-        residuals = encoding._residuals(matrix, many_levels, targets, weights, groups)
+        residuals = soft_clip(Scale.learn(residuals).standardise(residuals))
+        residuals -= np.average(residuals, 0, weights)
         encoding.codes = find_codes(table.values, recurring, residuals, groups)
         encoded = [*many_levels, *encoding.codes]
-        width = matrix.shape[1] + 2 * targets.shape[1] * len(encoded)
+        width = matrix.shape[1] + 2 * residuals.shape[1] * len(encoded)
         check_size(len(table), width, "X, with a column for each category,")
         # A level's mean, and its spread.
         sizes = abs(residuals) - np.average(abs(residuals), 0, weights)
@@ -100,7 +127,7 @@ class Encoding:
     def apply(self, values: Array) -> Array:
         """The matrix of new rows, from a table's `values`."""
         changes = [self.indicators, self.calendars, self.means, self.sentinels]
-        if not any([*changes, self.asinh_scales]):
+        if not any([*changes, self.transforms, self.ordered]):
             return values
         sources = self._own_sources
         matrix = np.asfortranarray(values[:, sources])
@@ -108,12 +135,15 @@ class Encoding:
             matrix[:, sources == j] = values[:, j, None] == levels
         for j, sentinel in self.sentinels.items():
             matrix[np.ix_(values[:, j] == sentinel, sources == j)] = np.nan
-        for j, scale in self.asinh_scales.items():
-            matrix[:, sources == j] = np.arcsinh(matrix[:, sources == j] / scale)
+        for j, transform in self.transforms.items():
+            matrix[:, sources == j] = transform.to_latent(matrix[:, sources == j])
         for j, calendar in self.calendars.items():
             matrix[:, sources == j] = calendar.trend(values[:, j, None])
         added = [c.cycles(values[:, j]) for j, c in self.calendars.items()]
         added += [values[:, j, None] == self.sentinels[j] for j in self.marked]
+        for j, n_levels in self.ordered.items():
+            ranks = values[:, j, None]
+            added.append(np.where((ranks >= 0) & (ranks < n_levels), ranks, np.nan))
         added += [means[self._levels(j, values)] for j, means in self.means.items()]
         return np.hstack([matrix, *added]) if added else matrix
 
@@ -121,7 +151,7 @@ class Encoding:
     def sources(self) -> Array:
         """For each column of the matrix, the column of the table that it came from."""
         added = [j for j, c in self.calendars.items() for _ in c.is_indicator]
-        added += self.marked
+        added += [*self.marked, *self.ordered]
         added += [j for j, means in self.means.items() for _ in means.T]
         return np.r_[self._own_sources, added].astype(int)
 
@@ -129,7 +159,7 @@ class Encoding:
     def is_indicator(self) -> Array:
         """For each column of the matrix, whether it holds only 0 and 1."""
         added = [mark for c in self.calendars.values() for mark in c.is_indicator]
-        added += [True] * len(self.marked)
+        added += [True] * len(self.marked) + [False] * len(self.ordered)
         added += [False for means in self.means.values() for _ in means.T]
         own = np.isin(self._own_sources, list(self.indicators))
         return np.r_[own, added].astype(bool)
@@ -148,7 +178,9 @@ class Encoding:
             levels = positions(levels, self.codes[j])
         return np.nan_to_num(levels, nan=-1).astype(int)
 
-    def _learn_columns(self, table: Table) -> tuple[list[int], dict[int, Array]]:
+    def _learn_columns(
+        self, table: Table, time_column: int | None
+    ) -> tuple[list[int], dict[int, Array]]:
         """Learn how each column enters the matrix by itself.
 
         The result is the columns with many levels, and the numbers that may be codes.
@@ -160,53 +192,25 @@ class Encoding:
                 self.calendars[j] = Calendar.learn(values)
                 if days_recur(values):
                     many_levels.append(j)
+                elif (
+                    j == time_column
+                    and np.nanmax(values) - np.nanmin(values) < 2 * YEAR
+                ):
+                    # A single event would pass for a season. The baseline can tell.
+                    self.calendars[j].periods = [
+                        p for p in self.calendars[j].periods if p != YEAR
+                    ]
             elif column.kind == "text":
                 counts = table.level_counts(j)
-                least_rows = 1.0
+                least_rows = 2.0
                 if np.count_nonzero(counts) > _FEW_LEVELS:
                     least_rows = max(_COMMON_ROWS, _COMMON_SHARE * len(table))
                     many_levels.append(j)
                 self.indicators[j] = np.flatnonzero(counts >= least_rows)
-            else:
-                if (sentinel := find_sentinel(values)) is not None:
-                    self.sentinels[j] = sentinel
-                    self.marked.append(j)
-                if len(distinct := recurring_values(values)):
-                    recurring[j] = distinct
+            elif len(distinct := recurring_values(values)):
+                recurring[j] = distinct
         check_size(len(table), len(self.sources), "X, with a column for each category,")
         return many_levels, recurring
-
-    def _learn_skews(self, table: Table, target: Array) -> None:
-        """Choose the numbers to put on a logarithmic scale, from a sample of rows."""
-        others = self.indicators.keys() | self.calendars.keys()
-        columns = [j for j in range(self.n_columns) if j not in others]
-        rows = np.arange(0, len(table), len(table) // _MOST_SAMPLED + 1)
-        numbers = table.values[rows][:, columns].astype(float)
-        numbers[numbers == [self.sentinels.get(j, np.nan) for j in columns]] = np.nan
-        found = asinh_scales(numbers, target[rows])
-        self.asinh_scales = {columns[k]: scale for k, scale in found.items()}
-
-    def _residuals(
-        self,
-        matrix: Array,
-        many_levels: list[int],
-        targets: Array,
-        weights: Array,
-        groups: Array,
-    ) -> Array:
-        """The targets, less a linear fit on the other columns, centred.
-
-        What those columns explain would only add noise to a level's mean.
-        """
-        t = soft_clip(Scale.learn(targets).standardise(targets))
-        others = ~np.isin(self.sources, list(self.indicators.keys() & many_levels))
-        if others.any():
-            x, is_indicator = matrix[:, others], self.is_indicator[others]
-            trend = Trend.learn(
-                x, is_indicator, Intervals(t), weights, groups.argsort()
-            )
-            t -= trend.predict(x)
-        return t - np.average(t, 0, weights)
 
     def _learn_means(
         self, j: int, table: Table, t: Array, weights: Array, groups: Array

@@ -1,59 +1,93 @@
-"""A logarithmic scale for the features that have a long upper tail."""
+"""Logarithmic scales for skewed values, of either sign and from any origin."""
 
 import numpy as np
 from scipy.stats import skew
 
+from helpers._distributions.observation.transform import Transform
 from helpers._preprocessing.scaling import Scale, soft_clip
 from helpers._utils.checks import Array
 
 _LEAST_SKEW = 0.5
-_CLEAR_GAIN = 1.5  # nats, over all the rows
+# In nats, over all the rows: the cost of any transform, of one whose origin had to be
+# searched for, and of each unit of skew that is left, which would swamp the rest.
+_COST, _COST_OF_ORIGIN, _COST_OF_SKEW = 1.0, 1.5, 0.75
 
 
-def asinh_scales(numbers: Array, target: Array) -> dict[int, float]:
-    """By column of `numbers`, the c for which asinh(x / c) should take the place of x.
+def trimmed_skew(x: Array) -> Array:
+    """The skewness of each column, with the furthest 1% at each end pulled in."""
+    trimmed = np.clip(x, *np.quantile(x, [0.01, 0.99], axis=0))
+    spread = np.ptp(trimmed, axis=0)
+    return (
+        skew((trimmed - trimmed.min(axis=0)) / spread) if spread.all() else spread * 0
+    )
 
-    A ridge regression on both forms of every skewed column says which the target
-    follows. Where that is unclear, x stays, unless its tail would swamp the rest.
+
+def logarithm(x: Array) -> Transform | None:
+    """A transform that is ln |x|, but for a shift, on values that all have one sign."""
+    if not (x.min() > 0 or x.max() < 0):
+        return None
+    return Transform("asinh", float(np.quantile(np.abs(x), 0.01)) / 10)
+
+
+def logarithms(x: Array, n_origins: int) -> list[Transform]:
+    """Transforms like ln |x − origin|, for origins ever further from the crowded end.
+
+    They are asinh on a small scale, which also takes values beyond the origin. There
+    are none if x is not skewed.
     """
-    found = enumerate(map(_least_skewed_scale, numbers.T))
-    scales = {j: scale for j, scale in found if scale is not None}
-    if not scales:
+    lean = float(trimmed_skew(x)) if len(np.unique(x)) >= 5 else 0.0
+    if abs(lean) < _LEAST_SKEW:
+        return []
+    side = np.sign(lean)
+    edge = np.quantile(side * x, 0.01)
+    distances = side * x - edge
+    near, far = np.quantile(distances[distances > 0], [0.03, 0.9])
+    return [
+        Transform("asinh", float(gap) / 4, shift=float(side * (edge - gap)))
+        for gap in np.geomspace(near / 2, far, n_origins)
+    ]
+
+
+def feature_scales(numbers: Array, target: Array) -> dict[int, Transform]:
+    """By column of `numbers`, a transform under which the target is more of a line.
+
+    A ridge regression, with a curve for each skewed column, gives that column's part of
+    the target. The scale that fits that part best is chosen.
+    """
+    candidates, curves = {}, []
+    for j, column in enumerate(numbers.T):
+        x = column[~np.isnan(column)]
+        if len(np.unique(x)) >= 10 and (found := logarithms(x, 24)):
+            candidates[j] = [*filter(None, [logarithm(x)]), *found]
+            curves += [found[k].to_latent(column) for k in (4, 14)]
+    if not candidates:
         return {}
-    x = np.c_[numbers, np.arcsinh(numbers[:, list(scales)] / list(scales.values()))]
-    x = soft_clip(np.nan_to_num(Scale.learn(x).standardise(x)))
-    x -= x.mean(axis=0)
-    t = soft_clip(Scale.learn(target[:, None]).standardise(target))
-    t -= t.mean()
-    slopes = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ t)
+    x = _standardised(np.column_stack([numbers, *curves]))
+    t = _standardised(target[:, None])[:, 0]
+    ridge = 1e-3 + x.shape[1] ** 2 / len(x) ** 2 * len(x) / 10
+    slopes = np.linalg.solve(x.T @ x + ridge * np.eye(x.shape[1]), x.T @ t)
     residuals = t - x @ slopes
-    for k, j in enumerate(list(scales)):
-        pair = [j, numbers.shape[1] + k]
-        partial = residuals + x[:, pair] @ slopes[pair]
-        explained = (partial @ x[:, pair]) ** 2 / (x[:, pair] ** 2).sum(axis=0)
-        gain = (explained[1] - explained[0]) / (2 * residuals.var() + 1e-12)
-        if gain < (-_CLEAR_GAIN if _spans_decades(numbers[:, j]) else _CLEAR_GAIN):
-            del scales[j]
-    return scales
+    noise = residuals @ residuals / max(len(x) - x.shape[1], 1) + 1e-12
+
+    chosen = {}
+    for k, (j, transforms) in enumerate(candidates.items()):
+        own = [j, numbers.shape[1] + 2 * k, numbers.shape[1] + 2 * k + 1]
+        forms = np.column_stack(
+            [numbers[:, j], *(g.to_latent(numbers[:, j]) for g in transforms)]
+        )
+        forms = _standardised(forms)
+        explained = (x[:, own] @ slopes[own] @ forms) ** 2 / (forms**2).sum(axis=0)
+        costs = np.array(
+            [0, *(_COST + _COST_OF_ORIGIN * bool(g.shift) for g in transforms)]
+        )
+        costs += _COST_OF_SKEW * np.minimum(np.abs(trimmed_skew(forms)), 4)
+        if best := np.argmax(explained / (2 * noise) - costs):
+            chosen[j] = transforms[best - 1]
+    return chosen
 
 
-def _spans_decades(column: Array) -> bool:
-    """Whether the largest values are so large that the usual ones all look alike."""
-    median, top = np.quantile(column[column > 0], [0.5, 0.99])
-    return bool(top > 25 * median)
-
-
-def _least_skewed_scale(column: Array) -> float | None:
-    """The c that makes asinh(x / c) least skewed, for a skewed x of at least 0."""
-    x = column[~np.isnan(column)]
-    if len(np.unique(x)) < 10 or x.min() < 0:
-        return None
-    trimmed = np.clip(x, *np.quantile(x, [0.01, 0.99]))
-    if not np.ptp(trimmed) or skew((trimmed - x.min()) / np.ptp(trimmed)) < _LEAST_SKEW:
-        return None
-    # Far from 0, asinh is a straight line, and would only cost digits.
-    least, greatest = np.quantile(x[x > 0], [0.03, 0.97])
-    if greatest < 2 * least:
-        return None
-    scales = np.geomspace(least / 2, greatest, 8)
-    return float(scales[np.abs(skew(np.arcsinh(trimmed[:, None] / scales))).argmin()])
+def _standardised(x: Array) -> Array:
+    """Centred, with 0 for a gap. Wild values are pulled in, and no others are bent."""
+    z = np.nan_to_num(Scale.learn(x).standardise(x))
+    z = 10 * soft_clip(z / 10)
+    return z - z.mean(axis=0)

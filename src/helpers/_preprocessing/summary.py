@@ -19,7 +19,7 @@ _N_IMPUTATIONS = 16
 @tagged("training summary")
 @dataclass
 class TrainingSummary:
-    """Statistics of the columns, which give away no training row.
+    """Statistics of each column by itself, and the clusters of the numbers.
 
     Attributes
     ----------

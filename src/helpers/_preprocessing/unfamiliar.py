@@ -9,6 +9,7 @@ from helpers._tables.schema import Table
 from helpers._utils.checks import Array
 
 _MOST_NAMED = 12
+_BEYOND = "beyond the training dates"
 _COMBINATION = "an unfamiliar combination"
 # Among many rows like the training rows, a few combinations are new by chance.
 _USUAL_SHARE = 0.02
@@ -20,15 +21,23 @@ def unfamiliar(table: Table, summary: TrainingSummary) -> dict[str, Array]:
         "an unseen value": summary.is_unseen_level(table.values),
         "a gap, where training had none": summary.is_newly_missing(table.values),
         "far outside the training range": summary.is_far(table.values),
+        _BEYOND: _is_beyond_dates(table, summary),
         _COMBINATION: summary.is_odd_together(table.values),
     }
+
+
+def _is_beyond_dates(table: Table, summary: TrainingSummary) -> Array:
+    """Dates outside the training dates, but for those that are far outside."""
+    is_date = np.array([column.kind == "date" for column in table.schema.columns])
+    cells = is_date & ((table.values < summary.low) | (table.values > summary.high))
+    return cells & ~summary.is_far(table.values) if cells.any() else cells
 
 
 def warn_of_unfamiliar(table: Table, summary: TrainingSummary) -> None:
     """One warning that names each problem's columns, if there is any problem."""
     parts = []
     for problem, cells in unfamiliar(table, summary).items():
-        if not cells.any():
+        if not cells.any() or problem == _BEYOND:  # That is what a forecast is.
             continue
         if problem == _COMBINATION and cells.any(axis=1).mean() < _USUAL_SHARE:
             continue

@@ -1,6 +1,8 @@
 """What was found in a table, as data. The page is drawn from this alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +37,14 @@ class Findings:
     level: float
     in_time: bool
     densities: pd.DataFrame
-    trees: pd.DataFrame | None
+    compare_trees: Callable[[], pd.DataFrame | None]
     importances: pd.Series
     source: Path | None
+
+    @cached_property
+    def trees(self) -> pd.DataFrame | None:
+        """The comparison of the tree regressors, which is made when it is asked for."""
+        return self.compare_trees()
 
     @property
     def coverage(self) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from helpers._estimators.training_rows.rows import Rows
+from helpers._estimators.training_rows.time import check_time, run_through_time
 from helpers._evaluation.folds import scores_the_future
 from helpers._report.predictions import as_given
 from helpers._report.time_order import counted_time
@@ -68,7 +69,22 @@ def read_given(table: Any, target: Any, options: dict[str, Any], **roles: Any) -
     named = None if np.ndim(roles["groups"]) else roles["groups"]
     X, y, _, remarks = prepare_table(table, target, groups=named, keep_case=keep_case)
     columns = {role: column[y.index] for role, column in columns.items()}
+    others = table.loc[y.index].drop(columns=y.name)
     rows = Rows.check(X, y, **columns)
+    forward = scores_the_future(1, rows, columns.get("time"))
+    is_series = forward and "time" not in columns
+    if rows.time is None and (time := counted_time(others, rows.y)) is not None:
+        columns["time"], forward, is_series = time, True, True
+        notes.append(f"'{time.name}' was taken for the time.")
+    if added := _time_and_series(columns, X, rows):
+        for name, column in added.items():
+            X[name] = column
+        remarks = [
+            r
+            for r in remarks
+            if not r.startswith(tuple(f"Left out '{k}'" for k in added))
+        ]
+    rows = Rows.check(X, y, **columns) if added or is_series else rows
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(
             f"Only {len(y)} rows have a target. A report needs at least {_FEWEST_ROWS}."
@@ -78,13 +94,7 @@ def read_given(table: Any, target: Any, options: dict[str, Any], **roles: Any) -
             f"There are only {rows.n_groups} groups, and a report needs at least "
             f"{_FEWEST_GROUPS}. Give a column that labels near copies, or none."
         )
-    forward = scores_the_future(1, rows, columns.get("time"))
-    others = table.loc[y.index].drop(columns=y.name)
-    if rows.time is None and (time := counted_time(others, rows.y)) is not None:
-        rows = Rows.check(rows.table, y, **columns, time=time)
-        forward = True
-        notes.append(f"'{time.name}' was taken for the time.")
-    if forward and "time" not in columns:
+    if is_series:
         notes.append(
             "The rows are a series in time, so the model is scored on its future."
         )
@@ -97,6 +107,21 @@ def read_given(table: Any, target: Any, options: dict[str, Any], **roles: Any) -
     cells = cells.iloc[y.index]
     y = pd.Series(rows.y, cells.index, name=y.name)
     return Given(rows, y, forward, cells, notes, units, source, options)
+
+
+def _time_and_series(
+    roles: dict[str, pd.Series], X: pd.DataFrame, rows: Rows
+) -> dict[Any, pd.Series]:
+    """The columns that a forecast needs, if `prepare_table` has left them out.
+
+    That is the time, and groups that run through it, since those are series.
+    """
+    needed, time = [], rows.time
+    if "time" in roles:
+        needed, time = [roles["time"]], check_time(roles["time"], len(X))
+    if "groups" in roles and time is not None and run_through_time(rows.groups, time):
+        needed.append(roles["groups"].astype("category"))
+    return {c.name: c for c in needed if c.name is not None and c.name not in X}
 
 
 def _unit(column: Column, table: pd.DataFrame, unit_row: dict[str, str]) -> str:

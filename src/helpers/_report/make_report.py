@@ -27,7 +27,7 @@ from helpers._report.fitting import (
 from helpers._report.given import read_given
 from helpers._report.predictions import beside, prefixed
 from helpers._report.report import Report
-from helpers._report.scoring import remember
+from helpers._report.scoring import how_to_read
 from helpers._report.time_order import TimeOrderWarning, time_warning
 from helpers._report.verdict import judge
 from helpers._utils.checks import check_count, check_share
@@ -64,7 +64,8 @@ def make_report(
     groups, time, censored : column name or array, optional
         Labels of near copies; dates or numbers that order the rows, so that each fold
         predicts the future from the past; and 1 or −1 where the truth is at least or at
-        most the target. Of these columns, only ``time`` is also a feature. A series
+        most the target. Of these columns, ``time`` is also a feature, and so are groups
+        that run through it, as the shops of a panel do. A series
         with a date column, or sorted by one such as "week", is scored on its future
         without being told.
     support : Support or str
@@ -81,7 +82,7 @@ def make_report(
         Show a progress bar once five seconds have passed.
     random_state : int, Generator or None
     """
-    for library in ("lightgbm", "xgboost", "jinja2"):
+    for library in ("lightgbm", "jinja2"):
         require(library, "The report", "report")
     level, seed = check_share(level, "level"), integer_seed(random_state)
     given = read_given(
@@ -102,8 +103,7 @@ def make_report(
         partial(score_members, sample.blend(), sample.rows, f, level) for f in folds
     ]
     jobs.append(partial(judge, sample.rows, folds, support, seed, given.forward))
-    # The longest job goes first, so that no core is left waiting for it at the end.
-    trees, *scored, verdict = start([sample.compare_trees, *jobs], "Comparing")
+    *scored, verdict = start(jobs, "Comparing")
     tables, fitted = zip(*scored, strict=True)
     densities = summarise(pd.concat(tables))
 
@@ -123,7 +123,7 @@ def make_report(
     pairs = zip(fitted, folds, strict=True)
     jobs = [partial(predict_fold, m, rows, fold, level) for m, fold in pairs]
     model, *parts = start([partial(fit_copy, model, rows), *jobs], "Predicting")
-    remember(model, given, level)
+    model.report_ = how_to_read(given, level)
     d, described, importances = joined(parts)
     importances = importances.sort_values(ascending=False)
     held = rows[positions := described.index.to_numpy()]
@@ -169,7 +169,7 @@ def make_report(
         level=level,
         in_time=given.forward,
         densities=densities,
-        trees=trees,
+        compare_trees=sample.compare_trees,
         importances=importances,
         source=given.source,
     )

@@ -35,7 +35,8 @@ class Report(Findings):
     coverage : float
         The share of held-out intervals at ``level`` that held the target.
     densities, trees : DataFrame
-        The comparisons. A censored target or an angle has no ``trees``.
+        The comparisons. ``trees`` is computed when it is first asked for, and is None
+        for a censored target or an angle.
     importances : Series
         The rise in the log score when each column is shuffled.
     """

@@ -21,8 +21,8 @@ _ONE_FILE_ONLY = {"nrows", "skipfooter", "usecols", "columns", "filters"}
 _ANY_FORMAT = {"dayfirst", "yearfirst", "date_format"}
 
 
-def remember(model: Any, given: Given, level: float) -> None:
-    """Keep on the model, as plain data, what `score_file` needs."""
+def how_to_read(given: Given, level: float) -> dict[str, Any]:
+    """What `score_file` needs, as plain data: the model's `report_`."""
     options = {k: v for k, v in given.options.items() if k not in _ONE_FILE_ONLY}
     if not isinstance(options.get("skiprows", 0), int):
         del options["skiprows"]
@@ -30,7 +30,7 @@ def remember(model: Any, given: Given, level: float) -> None:
         options["needs_converters"] = True
     if "dtype" in options:
         options["dtype"] = _type_names(options["dtype"])
-    model.report_ = {
+    return {
         "format": given.source and format_of(given.source),
         "options": options,
         "level": level,
@@ -48,9 +48,7 @@ def score_file(
     model: Any, file: Path, options: dict[str, Any], level: float | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Every row of `file` with its prediction, and notes on how the file was read."""
-    kept: dict[str, Any] = {"format": None, "options": {}, "level": 0.9} | getattr(
-        model, "report_", {}
-    )
+    kept = model.report_ or {"format": None, "options": {}, "level": 0.9}
     if kept["options"].get("needs_converters"):
         raise ValueError(
             "This model's table was read with converters, which are code, and are not "

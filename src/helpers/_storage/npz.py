@@ -20,13 +20,14 @@ from helpers._storage.state import TAGS, Stored, blank
 from helpers._utils.checks import Array
 
 _CONTENTS = "beyond-the-mean"
+_Numbered = dict[int, tuple[str, Array]]  # by identity, each array and its number
 
 
 def write_npz(model: Stored, file: BinaryIO, with_rows: bool) -> None:
     """Write `model` to an open file, or raise a TypeError for what cannot be stored."""
-    arrays: list[Array] = []
+    arrays: _Numbered = {}
     contents = {"format": FORMAT_VERSION, "model": _encode(model, arrays, with_rows)}
-    named: dict[str, Any] = {str(k): array for k, array in enumerate(arrays)}
+    named: dict[str, Any] = dict(arrays.values())
     named[_CONTENTS] = np.frombuffer(json.dumps(contents).encode(), np.uint8)
     np.savez_compressed(file, **named)
 
@@ -40,13 +41,15 @@ def read_npz(file: BinaryIO) -> Stored:
         if _CONTENTS not in arrays:
             if name := arrays.zip.testzip():
                 raise zipfile.BadZipFile(f"{name} fails its check")
+            if "0" in arrays:  # It starts as ours do.
+                raise zipfile.BadZipFile("its directory ends early")
             raise errors.foreign("it is an archive of something else")
         contents = json.loads(arrays[_CONTENTS].tobytes())
         check_version(contents["format"])
         return _decode(contents["model"], arrays)
 
 
-def _encode(value: Any, arrays: list[Array], with_rows: bool) -> Any:
+def _encode(value: Any, arrays: _Numbered, with_rows: bool) -> Any:
     """`value` as JSON's types. An array joins `arrays`, and leaves its number."""
 
     def encode(item: Any) -> Any:
@@ -56,8 +59,9 @@ def _encode(value: Any, arrays: list[Array], with_rows: bool) -> Any:
         case np.ndarray() if value.dtype == object:
             return {"objects": encode(value.tolist())}
         case np.ndarray():
-            arrays.append(value)
-            return {"array": str(len(arrays) - 1)}
+            # A blend's members share the baseline's arrays, which are written once.
+            number, _ = arrays.setdefault(id(value), (str(len(arrays)), value))
+            return {"array": number}
         case np.generic():
             return {"scalar": encode(np.asarray(value))}
         case None | bool() | int() | float() | str():

@@ -144,6 +144,7 @@ class Column:
     other_kinds: list[str] = field(default_factory=list)  # that new cells may have
     decimal: str = ""  # The mark, if text showed it.
     last_year: int = LAST_YEAR
+    n_ordered: int = 0  # How many of the first levels are in an order that was given.
     clock: str = ""  # The offset of a typed time that gives none, if others gave one.
 
     @classmethod
@@ -164,7 +165,11 @@ class Column:
                 f"Column {cells.name!r} has {n_levels:,} different values, and the "
                 f"limit is {MAX_LEVELS:,}. If it holds IDs or free text, drop it."
             )
-        return replace(column, levels=sorted(set(map(_label, cells.drop_duplicates()))))
+        levels = sorted(set(map(_label, cells.drop_duplicates())))
+        if cells.dtype == "category" and cells.cat.ordered:
+            ordered = [*dict.fromkeys(map(_label, cells.cat.categories))]
+            column.n_ordered, levels = len(ordered), ordered + [""] * cells.hasnans
+        return replace(column, levels=levels)
 
     def convert(
         self, cells: pd.Series, decimal: str = ""

@@ -65,7 +65,7 @@ class Gaussians(NamedTuple):
         return repeated._replace(weights=repeated.weights * (np.arange(m) < own))
 
     def take(self, rows: Any) -> "Gaussians":
-        """Those of some rows."""
+        """The mixtures of some rows, chosen as in an array."""
         return Gaussians(*(array[rows] for array in self))
 
     def components(self, chosen: Array) -> "Gaussians":
@@ -111,18 +111,38 @@ class Gaussians(NamedTuple):
         """With each row moved by its own shift, shaped (n, c)."""
         return self._replace(means=self.means + shifts[:, None])
 
-    def with_noise(self, variances: Array) -> "Gaussians":
-        """With independent Gaussian noise added, of variances shaped (n, c)."""
-        if self.full:
-            noise = variances[:, None, None] * np.eye(self.c)
-            scales = self.scales.copy()
-            rows = variances.any(axis=1)
-            covariances = scales @ scales.swapaxes(2, 3) + noise
-            scales[rows] = np.linalg.cholesky(covariances[rows])
-            return self._replace(scales=scales)
-        if self.scales.shape[2] < self.c:  # Circles stay circles.
-            variances = variances.mean(axis=1, keepdims=True)
-        return self._replace(scales=np.hypot(self.scales, variances[:, None] ** 0.5))
+    def stretched(self, factors: Array) -> "Gaussians":
+        """With each row multiplied by its own factors, shaped (n, c)."""
+        widths = factors[:, None, :, None] if self.full else self._for_scales(factors)
+        return Gaussians(
+            self.weights, self.means * factors[:, None], self.scales * widths
+        )
+
+    def with_noise(
+        self, variances: Array, correlation: Array | None = None
+    ) -> "Gaussians":
+        """With Gaussian noise added, of variances shaped (n, c).
+
+        Its `correlation`, shaped (c, c), counts only where the components have one.
+        """
+        if not self.full:
+            noise = self._for_scales(variances) ** 0.5
+            return self._replace(scales=np.hypot(self.scales, noise))
+        sigma = np.sqrt(variances)[:, None, :, None]
+        noise = (
+            sigma
+            * (np.eye(self.c) if correlation is None else correlation)
+            * sigma.swapaxes(2, 3)
+        )
+        scales, rows = self.scales.copy(), variances.any(axis=1)
+        covariances = scales @ scales.swapaxes(2, 3) + noise
+        scales[rows] = np.linalg.cholesky(covariances[rows])
+        return self._replace(scales=scales)
+
+    def _for_scales(self, values: Array) -> Array:
+        """Values shaped (n, c), to go with standard deviations. Spheres stay so."""
+        is_sphere = self.scales.shape[2] < self.c
+        return (values.mean(axis=1, keepdims=True) if is_sphere else values)[:, None]
 
     @property
     def c(self) -> int:

@@ -57,7 +57,7 @@ class Intervals(NamedTuple):
         return self.lower, self.upper
 
     def columns(self, chosen: list[int]) -> "Intervals":
-        """Those of some targets."""
+        """The intervals of some targets, shape (..., len(chosen))."""
         t, lower, upper = (array[..., chosen] for array in (self.t, *self.offsets))
         periods = tuple(self.periods[k] for k in chosen if self.periods)
         periods = periods if any(periods) else ()
@@ -73,7 +73,7 @@ class Intervals(NamedTuple):
         return Intervals(t, lower, upper, self.periods)
 
     def take(self, rows: Any) -> "Intervals":
-        """Those of some rows."""
+        """The intervals of some rows, chosen along the first axis."""
         return self.map(lambda array: array[rows])
 
     def minus(self, shift: Array) -> "Intervals":

@@ -24,6 +24,7 @@ from helpers._estimators.any_model import (
     with_support,
 )
 from helpers._estimators.base import DensityRegressor
+from helpers._estimators.baseline.learn import trials_of
 from helpers._estimators.blending.stacking import Candidate, stack
 from helpers._estimators.boosting.boosted import BoostedMixtureRegressor
 from helpers._estimators.forest.forest import ForestDensityRegressor
@@ -178,6 +179,7 @@ class MixtureBlend(DensityRegressor):
                 "None of the members can learn from censored rows. Add an "
                 "MDNRegressor or a BoostedMixtureRegressor."
             )
+        trials_of(rows, self.support_, self.transform_)  # once, for all the members
         share = check_share(self.validation_fraction, "validation_fraction")
         (split,) = hold_out(rows.blocks, share, 1, generator(seed))
         results = Parallel(n_jobs=self.n_jobs, return_as="generator")(
@@ -191,7 +193,7 @@ class MixtureBlend(DensityRegressor):
         self._learn_weights(rows, held_out)
 
     def _learn_weights(self, rows: Rows, held_out: Sequence[HeldOut]) -> None:
-        """From the rows that every member held out."""
+        """Set the weights and the factors on σ, by the rows that all held out."""
         common = reduce(np.intersect1d, [held.rows for held in held_out])
         if not len(common):
             raise ValueError(

@@ -1,6 +1,6 @@
 """Boosted trees whose outputs are a mixture's, trained by the network's own δ."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ class Member:
 
     start: Array  # (outputs, 1)
     booster: Booster | None  # None if no feature varies
-    trend: Trend | None = None
+    trend: Trend | None = None  # only from a file of format 3 or earlier
 
     def outputs(self, x: Array, matrix: Array, layout: Layout) -> Array:
         """z, shape (outputs, n). The trees see `x`, and the trend sees `matrix`."""
@@ -53,8 +53,7 @@ class BoostedMixtureRegressor(MatrixRegressor):
 
     Each round adds one tree for each of the mixture's outputs z, by a Newton step
     on the loss of ``mdn_loss``. Text, categories and dates are read as by
-    ``MDNRegressor``; the trees learn which way to send a missing number. A member
-    starts from a linear fit if that scores better on its held-out rows.
+    ``MDNRegressor``; the trees learn which way to send a missing number.
 
     Several targets are decorrelated by one matrix for all rows, and then get a diagonal
     covariance. One with a point mass, coarse steps or a period is left out of that, and
@@ -78,7 +77,7 @@ class BoostedMixtureRegressor(MatrixRegressor):
     max_depth : int or None
         The depth of each tree.
     min_scale : float
-        The floor under σ, as a share of the target's spread.
+        The floor under σ, as a share of the spread that the baseline leaves.
     validation_fraction : float
         The share of rows that each member holds out.
     progress : bool
@@ -93,7 +92,7 @@ class BoostedMixtureRegressor(MatrixRegressor):
         The rounds that each member kept.
     """
 
-    _learns_correlations = False
+    _has_trees = True
 
     def __init__(
         self,
@@ -154,15 +153,9 @@ class BoostedMixtureRegressor(MatrixRegressor):
         splits = hold_out(design.blocks, share, n_members, rng)
         for split in splits:
             settings = settings._replace(seed=integer_seed(rng))
-            member, loss = self._boost(plain, split, settings)
-            trend = design.trend(split.training)
-            if trend.rivals(loss):
-                residuals = plain.minus(trend.predict(matrix))
-                other, other_loss = self._boost(residuals, split, settings)
-                if other_loss < loss:
-                    member = replace(other, trend=trend)
+            member = self._boost(plain, split, settings)
             if design.is_uneven:
-                rows = split.training[design.take(split.training).sample]
+                rows = design.sample
                 z = member.outputs(plain.matrix[rows], matrix[rows], self.head_.layout)
                 moves = best_intercepts(self.head_, z, design.take(rows))
                 member.start += moves[:, None]
@@ -185,18 +178,17 @@ class BoostedMixtureRegressor(MatrixRegressor):
 
     def _boost(
         self, design: Design, split: Split, settings: BoostingSettings
-    ) -> tuple[Member, float]:
-        """One member, and its loss on the held-out rows."""
+    ) -> Member:
+        """One member, which stops early by its held-out rows."""
         rows, held = split
         x, t = design.matrix, design.targets
         weights = design.weights[rows]
-        losses = [np.inf]
         drawn = rows[systematic_resample(weights)]
         start = marginal_outputs(
             t.take(drawn), design.on_limit[drawn], self.head_, bool(self.transform_)
         )
         if _is_constant(x[rows]):
-            return Member(start, None), -np.inf  # LightGBM would stop with an error.
+            return Member(start, None)  # LightGBM would stop with an error.
         t_rows, t_held = (t.take(side).map(lambda a: a.T.copy()) for side in split)
         n_rounds = settings.n_rounds
         rounds = iter(
@@ -214,11 +206,10 @@ class BoostedMixtureRegressor(MatrixRegressor):
 
         def loss(outputs: Array) -> float:
             error, _ = self.head_.error(z(outputs), t_held)
-            losses.append(float(np.average(error, weights=design.weights[held])))
-            return losses[-1]
+            return float(np.average(error, weights=design.weights[held]))
 
         booster = TRAINERS[self.library](x[rows], x[held], objective, loss, settings)
-        return Member(start, booster), min(losses)
+        return Member(start, booster)
 
     def _predict_matrix(self, matrix: Array) -> Gaussians:
         return self._ensemble(matrix, self.members_)

@@ -31,22 +31,14 @@ _N_TILTS = 6
 _WIDEST_LOG_SIGMA = 3.0
 
 
-class _Trial(NamedTuple):
-    """One split, on which a forest is grown to choose the settings."""
-
-    design: Design  # whose targets are less `shift`
-    shift: Array  # a linear fit on the split's training rows, or 0
-    split: Split
-
-
 class _Choice(NamedTuple):
-    """A leaf size and kernels, with what they gave on the trials' held-out rows."""
+    """A leaf size and kernels, with what they gave on the splits' held-out rows."""
 
     loss: float
     leaf_size: int
     kernels: Kernels
-    clusters: Gaussians  # with the shift added back
-    forest: list[Grown]  # the first trial's
+    clusters: Gaussians
+    forest: list[Grown]  # the first split's
 
 
 @tagged("ForestDensityRegressor")
@@ -58,7 +50,6 @@ class ForestDensityRegressor(MatrixRegressor):
     and puts a Gaussian on each, with two wide ones over them all. Half of the trees
     are grown first, to choose the bandwidths on held-out rows, which then join the
     others. Each split is the best of 60% of the features, rounded up.
-    If it scores better there, the forest learns what a linear fit leaves over.
     Text, categories and dates are read as by ``MDNRegressor``; the trees learn
     which way to send a missing number. It cannot learn from censored rows.
     Several targets are decorrelated first, as by ``BoostedMixtureRegressor``.
@@ -78,7 +69,7 @@ class ForestDensityRegressor(MatrixRegressor):
     n_clusters : int
         Clusters of training targets. The mixture has two components more.
     min_scale : float
-        The floor under σ, as a share of the target's spread.
+        The floor under σ, as a share of the spread that the baseline leaves.
     n_jobs : int or None
         How many trees joblib grows at once.
     random_state : int, Generator or None
@@ -90,8 +81,9 @@ class ForestDensityRegressor(MatrixRegressor):
     """
 
     _learns_from_censored = False
-    _learns_correlations = False
+    _has_trees = True
     _keeps_rows = True
+    trend_: Trend | None = None  # only from a file of format 3 or earlier
 
     def __init__(
         self,
@@ -123,42 +115,30 @@ class ForestDensityRegressor(MatrixRegressor):
         self.n_clusters_ = check_count(self.n_clusters, "n_clusters")
         self.units_ = Scale.learn(design.matrix)
         start = Kernels.start(
-            design.targets.t,
             floor=check_positive(self.min_scale, "min_scale"),
             background=self._background(design),
         )
         design = _without_wild_targets(design)
+        design = design._replace(matrix=self._inputs(design.matrix))
         everything = rng.permutation(len(design.matrix))
 
         # A small table holds out several fifths in turn.
         n_held = _HELD_SHARE * (design.groups.max() + 1)
         n_splits = np.clip(round(_ENOUGH_HELD_OUT / n_held), 1, 5)
         splits = hold_out(design.blocks, _HELD_SHARE, n_splits, rng, _MOST_HELD_OUT)
-        trials = [self._trial(design, None, split) for split in splits]
-        best = self._search(trials, start, n_first, rng)
-        self.trend_ = None
-        # A residual from a point mass would be no point mass for another row.
-        if not design.has_point_mass and design.trend(splits[0].training).rivals(
-            best.loss
-        ):
-            trials = [self._trial(design, design.trend(s.training), s) for s in splits]
-            other = self._search(trials, start, n_first, rng)
-            if other.loss < best.loss:
-                best = other
-                self.trend_ = design.trend(everything)
+        best = self._search(design, splits, start, n_first, rng)
         self.min_samples_split_ = best.leaf_size
         self.kernels_ = best.kernels
         self.n_tilts_ = _N_TILTS if self._needs_tilt(best.clusters) else 0
 
         # The other trees are grown on every row, and all rows join all trees' leaves.
-        whole = self._trial(design, self.trend_, splits[0]).design
         forest = best.forest
         if n_trees > n_first:
             forest += self._grow(
-                whole, everything, n_trees - n_first, best.leaf_size, rng
+                design, everything, n_trees - n_first, best.leaf_size, rng
             )
         self.forest_weights_ = ForestWeights.gather(
-            forest, best.leaf_size, whole, everything
+            forest, best.leaf_size, design, everything
         )
         held = np.concatenate([split.held_out for split in splits])
         return HeldOut.join([HeldOut(held, self._smoothed(best.clusters))])
@@ -175,10 +155,14 @@ class ForestDensityRegressor(MatrixRegressor):
         if not self.n_tilts_:
             return smooth
         (observation,) = self._observations(1)
-        latent = self._restored(smooth), self._restored(clusters)
+        latent = self._latent(smooth), self._latent(clusters)
         return smooth._replace(
             weights=tilted_weights(*latent, observation, self.n_tilts_)
         )
+
+    def _latent(self, found: Gaussians) -> Gaussians:
+        """In the latent target's units, at the baseline's usual level."""
+        return self._restored(found).shifted(self.baseline_.level[None])
 
     def _background(self, design: Design) -> float:
         """The σ of the component that spans every target."""
@@ -197,17 +181,10 @@ class ForestDensityRegressor(MatrixRegressor):
         observation = self._observations(clusters.c)[0]
         if clusters.c > 1 or observation.period:
             return False
-        smooth = self._restored(self.kernels_.apply(clusters))
+        smooth = self._latent(self.kernels_.apply(clusters))
         return bool(self.transform_) or moves_the_total(
-            smooth, self._restored(clusters), observation
+            smooth, self._latent(clusters), observation
         )
-
-    def _trial(self, design: Design, trend: Trend | None, split: Split) -> _Trial:
-        shift = np.zeros_like(design.targets.t)
-        if trend is not None:
-            shift = trend.predict(design.matrix)
-        scaled = design._replace(matrix=self._inputs(design.matrix))
-        return _Trial(scaled.minus(shift), shift, split)
 
     def _grow(
         self,
@@ -234,37 +211,34 @@ class ForestDensityRegressor(MatrixRegressor):
 
     def _search(
         self,
-        trials: list[_Trial],
+        design: Design,
+        splits: list[Split],
         start: Kernels,
         n_trees: int,
         rng: np.random.Generator,
     ) -> _Choice:
-        """The leaf size and bandwidths that suit the trials' held-out targets best.
+        """The leaf size and bandwidths that suit the splits' held-out targets best.
 
         Each forest is grown once. Pruning it gives the larger leaves.
         """
-        first = trials[0]
-        sizes = self._leaf_sizes(len(first.shift))
+        sizes = self._leaf_sizes(len(design.matrix))
         forests = [
-            self._grow(trial.design, trial.split.training, n_trees, sizes[-1], rng)
-            for trial in trials
+            self._grow(design, split.training, n_trees, sizes[-1], rng)
+            for split in splits
         ]
-        held = np.concatenate([trial.split.held_out for trial in trials])
-        targets = first.design.targets.minus(-first.shift).take(held)
-        start = Kernels.start(first.design.targets.t, start.floor, start.background)
+        held = np.concatenate([split.held_out for split in splits])
         choices: list[_Choice] = []
         for leaf_size in sizes:
             parts = []
-            for forest, (design, shift, split) in zip(forests, trials, strict=True):
-                weights = ForestWeights.gather(
-                    forest, leaf_size, design, split.training
+            for forest, (training, held_out) in zip(forests, splits, strict=True):
+                weights = ForestWeights.gather(forest, leaf_size, design, training)
+                parts.append(
+                    weights.clusters(design.matrix[held_out], self.n_clusters_)
                 )
-                found = weights.clusters(
-                    design.matrix[split.held_out], self.n_clusters_
-                )
-                parts.append(found.shifted(shift[split.held_out]))
             clusters = Gaussians.join(parts)
-            kernels, loss = start.fit(clusters, targets, first.design.weights[held])
+            kernels, loss = start.fit(
+                clusters, design.targets.take(held), design.weights[held]
+            )
             if choices and loss > choices[-1].loss:
                 break
             choices.append(_Choice(loss, leaf_size, kernels, clusters, forests[0]))
@@ -276,7 +250,7 @@ class ForestDensityRegressor(MatrixRegressor):
             return [check_count(self.min_samples_split, "min_samples_split", least=2)]
         smallest = -(-n_rows // _MOST_LEAVES)
         sizes = [smallest * factor for factor in (128, 32, 8, 2)]
-        return [size for size in sizes if size <= max(n_rows / 5, 2)]
+        return [size for size in sizes if size <= 2 * n_rows]
 
     def _inputs(self, matrix: Array) -> Array:
         """The matrix as the trees see it."""

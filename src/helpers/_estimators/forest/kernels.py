@@ -10,7 +10,7 @@ from scipy.special import expit
 from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.numerics.normal import softmax
 from helpers._distributions.observation.intervals import Intervals
-from helpers._preprocessing.scaling import OUTLIER_LIMIT, Scale
+from helpers._preprocessing.scaling import OUTLIER_LIMIT
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array
 
@@ -70,11 +70,9 @@ class Kernels:
     least_bandwidth: float = 0.0
 
     @classmethod
-    def start(cls, t: Array, floor: float, background: float) -> "Kernels":
-        """Before `fit`, for targets whose spread a trend may have cut."""
-        log_spread = np.log(np.clip(Scale.learn(t).spread.mean(), 1e-3, 1))
-        settings = _START._replace(log_least_wide=_START.log_least_wide + log_spread)
-        return cls(np.array(settings), floor, background)
+    def start(cls, floor: float, background: float) -> "Kernels":
+        """The kernels before `fit`."""
+        return cls(np.array(_START), floor, background)
 
     def apply(self, clusters: Gaussians) -> Gaussians:
         """The mixtures, which have two components more than there are clusters."""

@@ -55,7 +55,7 @@ def tilted_weights(
 
 
 def _neighbours_mean(clusters: Gaussians, observation: Observation) -> Array:
-    """In the target's units, shape (n, 1)."""
+    """The weighted mean of each row's clusters, in the target's units; (n, 1)."""
     centres = observation.from_latent(clusters.means[..., 0])
     centres = np.clip(centres, observation.low, observation.high)
     return (clusters.weights * centres).sum(axis=1, keepdims=True)

@@ -19,7 +19,7 @@ _ROWS_A_LEAF = 4
 
 
 def splitting_targets(t: Array, periods: tuple[float, ...]) -> Array:
-    """What chooses the splits: no outliers, and an angle as a point on its circle."""
+    """The (n, c) targets for splitting: clipped, and an angle as two coordinates."""
     t = np.clip(t, *Scale.learn(t).restore(np.c_[[-OUTLIER_LIMIT, OUTLIER_LIMIT]]))
     return Intervals(t, periods=periods).points()
 
@@ -61,7 +61,7 @@ class Grown(NamedTuple):
 class ForestWeights:
     """A forest's weights on the training rows, which are a new row's neighbours.
 
-    Each tree shares its say equally among the rows in the new row's leaf, as in
+    Each tree shares a weight of 1 equally among the rows in the new row's leaf, as in
     Meinshausen's quantile regression forest.
     """
 
@@ -72,7 +72,7 @@ class ForestWeights:
     weights: Array
     rows_a_leaf: int  # how many of its rows are used, so a huge leaf costs no more
     periods: tuple[float, ...] = ()
-    # A factor on each leaf's say, or a single one for all.
+    # What each leaf's weights are multiplied by, (leaves,); or (1,) for all alike.
     leaf_factors: Array = field(default_factory=lambda: np.ones(1))
 
     @classmethod
@@ -82,7 +82,7 @@ class ForestWeights:
         """Put `rows`, which are in random order, in the leaves of a pruned forest.
 
         Only a leaf's first few rows are used. Those that earlier trees have used least
-        come first, so that over the forest every row has about the same say.
+        come first, so that over the forest every row has about the same total weight.
         """
         # A rare event needs more rows to show in its true share.
         mostly_on_limit = np.mean(design.on_limit != 0, axis=0).max() > 0.5
@@ -99,13 +99,15 @@ class ForestWeights:
             counts = np.bincount(leaves, minlength=leaf_of[-1] + 1)
             firsts = np.repeat(counts.cumsum() - counts, counts)
             is_used = np.arange(len(rows)) - firsts < rows_a_leaf
-            says = np.repeat(np.maximum(counts / rows_a_leaf, 1), counts) * is_used
+            stands_for = (
+                np.repeat(np.maximum(counts / rows_a_leaf, 1), counts) * is_used
+            )
             # Where a leaf's targets are all alike, it does not matter which are used.
             ordered = t[order]
             is_mixed = (
                 np.bincount(leaves[order], ordered != ordered[firsts], len(counts)) > 0
             )
-            owed[order] += (1 - says) * np.repeat(is_mixed, counts)
+            owed[order] += (1 - stands_for) * np.repeat(is_mixed, counts)
             by_leaf.append(compact(rows[order]))
             sizes.append(counts)
         return cls(
@@ -127,7 +129,7 @@ class ForestWeights:
         sizes = np.maximum(self.starts.take(leaves + 1) - starts, 1)
         neighbours = self.rows.take(starts + np.minimum(first, sizes - 1), mode="clip")
         weights = self.weights.take(neighbours) * (first < sizes)
-        # Each tree has an equal say, which the rows' own weights then tilt.
+        # The trees count alike, and each row's own weight then multiplies its share.
         factors = self.leaf_factors.take(leaves, mode="clip")
         weights *= factors / np.minimum(sizes, self.rows_a_leaf)
         weights /= weights.sum(axis=(1, 2), keepdims=True)

@@ -81,7 +81,7 @@ class Regression:
         )
 
     def leave_out(self, rows: Array, groups: Array) -> tuple[Array, Array]:
-        """As `ProcessPosterior.predict` for whole groups of training rows, each left out.
+        """The mean and variance at training rows, with each row's group left out.
 
         No refitting is needed. If H is a group's block of the hat matrix, its residuals
         when left out are (I − H)⁻¹ times its residuals in the fit.

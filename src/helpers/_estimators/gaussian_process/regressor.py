@@ -58,7 +58,7 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
         Use training rows as the inducing points. If False, they are each column's
         quantiles, shuffled apart, and the model can be saved and handed over.
     min_scale : float
-        The floor under σ, as a share of the target's spread.
+        The floor under σ, as a share of the spread that the baseline leaves.
     random_state : int, Generator or None
 
     Attributes

@@ -104,7 +104,7 @@ class ResidualModel:
         return self.head.ensemble([z]).shifted(mean)
 
     def _inputs(self, x: Array, mean: Array, sigma: Array) -> Array:
-        """Shape (inputs, n)."""
+        """1, ln σ, ramps along the mean, and the features; shape (inputs, n)."""
         ranks = np.arange(_N_KNOTS)
         # ln σ is held in bounds, so that far from the rows the width follows σ alone.
         parts = [np.ones(len(x)), np.clip(np.log(sigma) - self.log_sigma, -1, 1)]
@@ -114,7 +114,7 @@ class ResidualModel:
         return np.vstack([*parts, x.T])
 
     def _outputs(self, inputs: Array, sigma: Array) -> Array:
-        """z for the residual t − mean."""
+        """The outputs z of the residual t − mean, shape (outputs, n)."""
         z = self.coefficients @ inputs
         parts = self.head.layout.split(z)
         parts.log_sigma[...] += np.log(sigma)

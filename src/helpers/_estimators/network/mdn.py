@@ -26,7 +26,7 @@ from helpers._utils.random import Seed, generator
 
 # On more rows than this, a network finds the features that matter by itself.
 _MOST_ROWS_FOR_GAINS = 5000
-_LEAST_GAIN = 0.02
+_LEAST_GAIN, _CLEAR_GAIN = 0.02, 0.3
 
 
 @tagged("MDNRegressor")
@@ -38,11 +38,16 @@ class MDNRegressor(MatrixRegressor):
 
     It trains ``n_members`` networks in NumPy, by back-propagating the δ of
     ``mdn_loss``, and mixes them with equal weights. The predicted ``Mixture``
-    therefore has ``n_members × n_components`` components. The first member is a
+    therefore has ``n_members × n_components`` components, or three times as many on
+    about 60 rows or fewer, for Student's t. The first member is a
     plain network, and some of the others can also resolve fine detail along single
     features. Up to 5,000 rows, each feature is learned from as fast as a Gaussian
-    process finds it relevant. Beyond the range of the training rows, the slope is
-    carried on and the distribution widens.
+    process finds it relevant.
+
+    It learns what a Bayesian linear baseline leaves over. That baseline holds the
+    trend, the seasons and each series of a panel, and the whole linear fit where that
+    is right. Beyond the range of the training rows, the slope is carried on and the
+    distribution widens. For chapter 7's network with none of this, use ``PlainMDN``.
 
     Features and targets are standardised inside. In a DataFrame, text and
     categories become indicators and a cross-fitted target encoding, and a date becomes
@@ -80,7 +85,7 @@ class MDNRegressor(MatrixRegressor):
     weight_decay : float
         AdamW's decay.
     min_scale : float
-        The floor under σ, as a share of the target's spread.
+        The floor under σ, as a share of the spread that the baseline leaves.
     early_stopping : bool
         Each member holds out some rows, which other members train on, and keeps its
         last weights that scored about their best on them. Training ends once they have
@@ -167,7 +172,9 @@ class MDNRegressor(MatrixRegressor):
         # These matrices are too small for threads to pay.
         with threadpool_limits(1, "blas"), np.errstate(over="ignore", invalid="ignore"):
             training = Training(design._replace(matrix=x), settings, rng)
-            self.layers_ = training.run(self._gains(design._replace(matrix=x)))
+            self.layers_ = training.run(
+                self._gains(design._replace(matrix=x)), self.inputs_.n_plain
+            )
             self.head_ = settings.head
             if design.is_uneven:
                 biases = self.layers_[-1][:, :, -1]
@@ -175,7 +182,7 @@ class MDNRegressor(MatrixRegressor):
                 for k, z in enumerate(self._outputs(sample.matrix)):
                     biases[k] += best_intercepts(self.head_, z, sample)
         self.curve_ = np.array(training.curve)
-        self.curve_[:, 1:] += self._loss_offset(design)
+        self.curve_[:, 1:] += design.loss_offset
         self.n_components_ = settings.head.layout.m
         if not training.stops_early:
             return None
@@ -184,15 +191,23 @@ class MDNRegressor(MatrixRegressor):
         )
 
     def _gains(self, design: Design) -> Array:
-        """A factor for each plain input, which is larger the more its feature matters.
+        """A factor for each input, which is larger the more its feature matters.
 
         On few rows a network cannot tell that itself, and fits idle features' noise.
         """
         n_plain = self.inputs_.n_plain
         if n_plain < 3 or len(design.matrix) > _MOST_ROWS_FOR_GAINS:
-            return np.ones(n_plain)
+            return np.ones(design.matrix.shape[1])
         plain = design._replace(matrix=design.matrix[:, :n_plain])
-        return feature_relevance(plain) + _LEAST_GAIN
+        gains = feature_relevance(plain) + _LEAST_GAIN
+        # A date gives a dozen inputs, and chance makes some of them seem a little
+        # relevant. So there a small gain counts for less, also in its pieces.
+        kinds = np.array([column.kind for column in self.schema_.columns])
+        dated = np.flatnonzero(kinds[self.encoding_.sources] == "date")
+        factors = np.ones(n_plain)
+        factors[dated] = np.minimum(gains[dated] / _CLEAR_GAIN, 1) ** 2
+        pieces = [j for j, knots in self.inputs_.knots.items() for _ in knots]
+        return np.r_[gains * factors, factors[pieces]]
 
     @property
     def learning_curve_(self) -> pd.DataFrame:

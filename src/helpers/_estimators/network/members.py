@@ -56,25 +56,29 @@ class Members:
     def __init__(
         self,
         settings: NetworkSettings,
-        n_inputs: int,
+        n_plain: int,
         gains: Array,
         rng: np.random.Generator,
     ) -> None:
-        """`gains` scales each plain input's first weights, and how fast they learn."""
-        n_plain = len(gains)
+        """`gains` scales each input's first weights, and how fast they learn.
+
+        The inputs after the first `n_plain` are piecewise-linear ones.
+        """
         self.head = settings.head
         layout = settings.head.layout
         n_members = settings.n_members
-        self.shapes = weight_shapes([n_inputs, *settings.hidden, layout.n_outputs])
+        self.shapes = weight_shapes([len(gains), *settings.hidden, layout.n_outputs])
         n_weights = sum(rows * columns for rows, columns in self.shapes)
         self.weights = rng.standard_normal((n_members, n_weights), np.float32)
         *hidden, last = layers = as_layers(self.weights, self.shapes)
         self.network = Network(layers, settings.batch_size)
-        for k, layer in enumerate(hidden):
-            layer *= 0.7 / layer.shape[2] ** 0.5 if k else 0.5 / (n_plain + 1) ** 0.5
+        for layer in hidden[:1]:
+            layer *= 0.5 / np.sqrt(n_plain + 1)  # Only the plain inputs count at first.
+        for layer in hidden[1:]:
+            layer *= 0.7 / np.sqrt(layer.shape[2])
         last *= 0.01
-        layers[0][:, :, :n_plain] *= gains
-        # The piecewise-linear inputs start with no say.
+        layers[0][:, :, :n_plain] *= gains[:n_plain]
+        # The piecewise-linear inputs start with weights of 0.
         layers[0][:, :, n_plain:-1] = 0
 
         self.gradient = np.empty_like(self.weights)
@@ -84,9 +88,9 @@ class Members:
         for layer in as_layers(decay, self.shapes):
             layer[:, :, :-1] = settings.weight_decay  # Biases do not decay.
         rates = as_layers(multipliers, self.shapes)
-        rates[0][:, :, :n_plain] = gains
+        rates[0][:, :, :-1] = gains
         for k, piecewise_rate in enumerate(settings.piecewise_rates):
-            rates[0][k, :, n_plain:-1] = piecewise_rate
+            rates[0][k, :, n_plain:-1] *= piecewise_rate
             layout.split(rates[-1][k]).off_diagonal[...] *= _OFF_DIAGONAL_RATE
         self.optimiser = AdamW(self.weights, decay, multipliers)
         self.recent_length: Array | None = None  # of each member's δ

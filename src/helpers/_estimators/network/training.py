@@ -102,9 +102,9 @@ class Training:
         self.stops_early = not np.isin(self.held_out[0, 0], self.rows[0])
         self.curve: list[tuple[int, float, float]] = []  # step, training, held out
 
-    def run(self, gains: Array) -> list[Array]:
+    def run(self, gains: Array, n_plain: int) -> list[Array]:
         """Train the members, and return the layers that are kept."""
-        members = Members(self.settings, self.x.shape[1], gains, self.rng)
+        members = Members(self.settings, n_plain, gains, self.rng)
         n_steps = self.settings.n_steps
         members.start_from(self.design, self.rows)
         average = members.weights.copy()

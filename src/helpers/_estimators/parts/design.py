@@ -9,7 +9,6 @@ from helpers._distributions.observation.intervals import Intervals
 from helpers._distributions.observation.observation import Observations
 from helpers._estimators.training_rows.rows import Rows
 from helpers._preprocessing.scaling import Scale
-from helpers._preprocessing.trend import Trend
 from helpers._utils.checks import Array
 
 # Where a single number must stand for everything beyond a bound, as in a linear fit or
@@ -25,16 +24,15 @@ class Design(NamedTuple):
 
     matrix: Array  # (n, features), with NaN for a missing value
     is_indicator: Array  # (features,)
+    matters: Array  # (features,), whether a small forest found its column of use
     targets: Intervals  # latent and standardised, (n, c)
     on_limit: Array  # (n, c), −1 or 1 in the point mass at a limit, and else 0
     weights: Array  # (n,), with a mean of 1
     groups: Array  # (n,), of near copies
     blocks: Array  # (n,), what is held out together, numbered as `hold_out` needs
-
-    @property
-    def has_point_mass(self) -> bool:
-        """Whether more than a few rows lie on a limit of some target."""
-        return bool(np.mean(self.on_limit != 0, axis=0).max() > _FEW_ON_LIMIT)
+    loss_offset: float = (
+        0.0  # what turns a mean loss into one in the target's own units
+    )
 
     @property
     def is_uneven(self) -> bool:
@@ -48,25 +46,15 @@ class Design(NamedTuple):
         stride = len(order) // _MOST_SAMPLED + 1
         return order[stride // 2 :: stride]
 
-    def trend(self, rows: Array) -> Trend:
-        """A linear fit on some rows, which are in random order."""
-        return Trend.learn(
-            self.matrix, self.is_indicator, self.targets, self.weights, rows
-        )
-
     def take(self, rows: Array) -> "Design":
-        """Those of some rows. Their groups and blocks keep their numbers."""
+        """The design of some rows. Their groups and blocks keep their numbers."""
         names = ["matrix", "on_limit", "weights", "groups", "blocks"]
         arrays = {name: getattr(self, name)[rows] for name in names}
         return self._replace(targets=self.targets.take(rows), **arrays)
 
-    def minus(self, shift: Array) -> "Design":
-        """With the residuals t − shift as its targets."""
-        return self._replace(targets=self.targets.minus(shift))
-
 
 def limit_sides(targets: Intervals, censored: Array) -> Array:
-    """`Design.on_limit`."""
+    """−1 or 1 where a target is in the point mass at a limit, else 0; (n, c)."""
     is_lowest, is_highest = np.isinf(targets.offsets).astype(np.int8)
     return (is_highest - is_lowest) * (censored == 0)[:, None]
 
@@ -88,25 +76,34 @@ def _dequantised(targets: Intervals, y: Array, observations: Observations) -> In
     return Intervals(t, lower, upper, targets.periods).columns(list(range(y.shape[1])))
 
 
-def standardised_targets(
-    rows: Rows, observations: Observations, *, shared: bool
-) -> tuple[Scale, Intervals]:
-    """The latent targets in units of their spread, which `shared` makes one for all."""
+def latent_targets(rows: Rows, observations: Observations) -> Intervals:
+    """Each target as the latent values that could have given it, shape (n, c)."""
     targets = Intervals.of(rows.targets, observations, rows.censored)
     if len(observations) > 1:
         targets = _dequantised(targets, rows.targets, observations)
-    t, lower, upper, periods = targets
-    t = t.copy()
-    for k, period in enumerate(periods):
+    t = targets.t.copy()
+    for k, period in enumerate(targets.periods):
         if period:  # Cut each circle opposite its data, wherever the user cut it.
             cut = circmean(t[:, k], period) - period / 2
             t[:, k] = cut + (t[:, k] - cut) % period
+    return targets._replace(t=t)
+
+
+def standardised(
+    targets: Intervals, is_filled: Array, *, shared: bool
+) -> tuple[Scale, Intervals]:
+    """The targets in units of their spread, which `shared` makes one for all.
+
+    `is_filled` says for each target whether t is a likely value where it is a bound.
+    """
+    t, lower, upper, periods = targets
     scale = Scale.learn(t, shared=shared)
     t = scale.standardise(t)
     if periods:
         periods = tuple((np.array(periods) / scale.spread).tolist())
     if lower is None or upper is None:
         return scale, Intervals(t, periods=periods)
+    lower, upper = lower / scale.spread, upper / scale.spread
     outward = _BEYOND * (np.isinf(upper).astype(float) - np.isinf(lower))
-    lower, upper = lower / scale.spread - outward, upper / scale.spread - outward
-    return scale, Intervals(t + outward, lower, upper, periods)
+    outward[:, is_filled] = 0
+    return scale, Intervals(t + outward, lower - outward, upper - outward, periods)

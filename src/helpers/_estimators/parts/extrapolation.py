@@ -24,20 +24,24 @@ class TrainingRange:
 
     No model knows what lies beyond. A tree stays level there, a network goes its own
     way, and neither widens. So a row is predicted at the nearest point inside, and is
-    moved on along the model's own slope towards that point.
+    moved on along the model's own slope towards that point. That is not done along a
+    column that does not matter, or where the baseline carries its own line on.
     """
 
     columns: Array
     low: Array
     high: Array
+    is_carried_on: Array
 
     @classmethod
-    def learn(cls, matrix: Array, columns: Array) -> "TrainingRange":
-        """For those of `columns` that vary."""
+    def learn(
+        cls, matrix: Array, columns: Array, is_carried_on: Array
+    ) -> "TrainingRange":
+        """The range of each of the matrix's `columns` that is not constant."""
         low = np.fmin.reduce(matrix, axis=0)[columns].astype(float)
         high = np.fmax.reduce(matrix, axis=0)[columns].astype(float)
         varies = low < high
-        return cls(columns[varies], low[varies], high[varies])
+        return cls(columns[varies], low[varies], high[varies], is_carried_on[varies])
 
     def predict(
         self, model: Callable[[Array], Gaussians], matrix: Array, on_a_line: Array
@@ -45,15 +49,17 @@ class TrainingRange:
         """`model`'s mixtures, continued. Only targets `on_a_line` are moved."""
         given = matrix[:, self.columns]
         excess = np.nan_to_num(given - np.clip(given, self.low, self.high))
-        distance = np.linalg.norm(
-            excess / (self.high - self.low), axis=1, keepdims=True
-        )
-        rows = np.flatnonzero(distance)
-        if not len(rows):
+        if not excess.any():
             return model(matrix)
         inside = matrix.astype(float)
         inside[:, self.columns] = np.clip(given, self.low, self.high)
         found = model(inside)
+        excess *= self.is_carried_on
+        distance = np.linalg.norm(
+            excess / (self.high - self.low), axis=1, keepdims=True
+        )
+        if not len(rows := np.flatnonzero(distance)):
+            return found
 
         distance, at_edge, behind = distance[rows], found.take(rows), inside[rows]
         behind[:, self.columns] -= _STEP_BACK * excess[rows] / distance

@@ -10,11 +10,11 @@ from helpers._preprocessing.scaling import OUTLIER_LIMIT
 from helpers._utils.checks import Array
 
 _BATCH_ROWS = 400
-_SPREAD_RELEVANCE = 0.15
+_SPREAD_RELEVANCE, _FOREST_RELEVANCE = 0.15, 0.3
 
 
 def learn_kernel(design: Design, most_rows: int) -> Kernel:
-    """From a sample of the rows. The design's matrix is standardised and complete."""
+    """The most probable kernel on a sample of a standardised, complete matrix."""
     rows = _sample(design, most_rows)
     x, t = design.matrix[rows].astype(float), regression_targets(design)[rows]
     return fit_kernel(
@@ -46,6 +46,7 @@ def feature_relevance(design: Design) -> Array:
 
     A length scale speaks only of the mean. So a column also counts if the size of
     the process's errors depends on it, by Kruskal and Wallis's test on its quarters.
+    And since the kernel's search can overlook a column, so does one that a forest used.
     """
     kernel = learn_kernel(design, _BATCH_ROWS)
     x, errors = leave_one_out_errors(kernel, design)
@@ -57,6 +58,7 @@ def feature_relevance(design: Design) -> Array:
         statistic = (sums**2 / np.maximum(counts, 1)).sum() / (ranks.var() + 1e-12)
         moves_spread.append(chi2.sf(statistic, 3) < 0.01 / x.shape[1])
     least = _SPREAD_RELEVANCE * np.array(moves_spread)
+    least[np.flatnonzero(design.matters)] = _FOREST_RELEVANCE
     return np.maximum(kernel.relevance / kernel.relevance.max(), least)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from helpers._distributions.observation.intervals import check_possible
+from helpers._distributions.observation.intervals import Intervals, check_possible
 from helpers._distributions.observation.observation import Observation, observations_of
 from helpers._distributions.observation.support import (
     NAMED,
@@ -18,6 +18,7 @@ from helpers._distributions.observation.support import (
     check_support,
     truncation,
 )
+from helpers._estimators.baseline.task import LinearTask
 from helpers._estimators.training_rows.data_checks import usual_range
 from helpers._estimators.training_rows.rows import Rows
 from helpers._utils.checks import Array, one_each
@@ -30,6 +31,7 @@ _ROWS_FOR_ANY_GRID = 300
 _FEWEST_ROWS = 10
 # How many rows must be missing beyond a limit, where they would be expected.
 _MISSING_ROWS = 5
+_MOST_FITTED = 1000
 
 
 def resolve_support(support: Any, rows: Rows) -> Supports:
@@ -39,7 +41,9 @@ def resolve_support(support: Any, rows: Rows) -> Supports:
         return None
     given = one_each(support, "support", n_targets)
     found = [
-        infer_support(y, rows.censored) if is_auto(own) else own
+        _without_idle_limits(infer_support(y, rows.censored), y, rows)
+        if is_auto(own)
+        else own
         for own, y in zip(given, rows.targets.T, strict=True)
     ]
     # Beside amounts that are often 0, weaker evidence shows that a target is one too.
@@ -50,6 +54,25 @@ def resolve_support(support: Any, rows: Rows) -> Supports:
     observations = observations_of(found, None, n_targets)
     check_possible(rows.targets, observations, "The target y", rows.censored)
     return check_support(found, n_targets)
+
+
+def _without_idle_limits(support: Support, y: Array, rows: Rows) -> Support:
+    """Without a truncated limit that a line through the rows has not yet reached.
+
+    The targets then lie near it only because they are heading there. A count, or an
+    amount that varies by factors, keeps its limit.
+    """
+    if not support.truncated or support.step or _varies_by_factors(np.abs(y)):
+        return support
+    chosen = np.random.default_rng(0).permutation(len(y))[:_MOST_FITTED]
+    fitted = LinearTask(rows[chosen], y[chosen]).fit(Intervals(y[chosen]))
+    mean, sigma = fitted.left_out.mean, np.sqrt(fitted.noise + fitted.left_out.doubt)
+    limits, is_truncated = [support.low, support.high], [False, False]
+    for k, (end, side) in enumerate([("low", -1), ("high", 1)]):
+        if support.truncated in (end, "both"):
+            is_truncated[k] = ndtr(side * (mean - limits[k]) / sigma).sum() >= 1
+            limits[k] = limits[k] if is_truncated[k] else None
+    return Support(*limits, truncated=truncation(*is_truncated))
 
 
 def is_auto(argument: Any) -> bool:
@@ -64,6 +87,8 @@ def infer_support(y: Array, censored: Array | None = None) -> Support:
     only be 0, 1 or 100, where amounts, shares and percentages end.
     """
     sides = np.zeros(len(y)) if censored is None else censored
+    if y.max() <= 0 and y.min() < 0:  # such as losses, written with a minus
+        return Observation(infer_support(-y, -sides)).affine(-1, 0).support
     exact = y[sides == 0]
     values, counts = np.unique(exact, return_counts=True)
     if len(exact) < _FEWEST_ROWS or len(values) < 2:
@@ -158,9 +183,11 @@ def _crowds(distances: Array) -> bool:
 
 def _is_positive(y: Array) -> bool:
     """Whether values that happen to be at least 0 could not have been below it."""
-    if _stops_short_of_zero(y):
-        return True
-    # Or they vary by factors: a log-normal law fits clearly better than a Gaussian.
+    return _stops_short_of_zero(y) or _varies_by_factors(y)
+
+
+def _varies_by_factors(y: Array) -> bool:
+    """Whether a log-normal law fits clearly better than a Gaussian."""
     return _lognormal_gain(y) > max(0.04, 3 / len(y))
 
 

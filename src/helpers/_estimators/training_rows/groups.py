@@ -6,7 +6,6 @@ says so, if they are copies, or if they are neighbours in time.
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,16 +13,13 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from helpers._tables.columns import Column, kind_of
 from helpers._tables.schema import Table
-from helpers._utils.checks import Array, check_finite
+from helpers._utils.checks import Array
 
 # With fewer groups than this, too few are held out to judge a model by.
 _FEWEST_GROUPS = 10
 # Rows in time order are cut into this many blocks, or more if those would be too long.
 _N_BLOCKS, _MOST_ROWS_A_BLOCK = 30, 1000
-# A date with more gaps than this marks an event that only some rows had.
-_MOST_UNDATED = 0.1
 # Repeats are copies if chance would repeat the row less often than this.
 _CHANCE_REPEATS = 0.5
 # A weight is a frequency if chance would give the row at least this share of it.
@@ -47,36 +43,6 @@ def check_groups(groups: ArrayLike | None, n_rows: int) -> Array:
             "All rows are in one group, so none can be held out. Leave groups out."
         )
     return numbers
-
-
-def check_time(time: Any, n_rows: int) -> Array:
-    """The argument `time` as numbers in the same order."""
-    cells = pd.Series(time, name="time")
-    if len(cells) != n_rows or kind_of(cells) not in ("number", "date", "duration"):
-        raise ValueError(
-            f"time must give each of the {n_rows} rows a date or a number."
-        )
-    values = Column.learn(cells).read(cells)
-    check_finite(values, "time", "Drop those rows.")
-    return values
-
-
-def date_column(table: Table) -> int | None:
-    """The first column of dates that can order the rows: many dates, and few gaps."""
-    for j, column in enumerate(table.schema.columns):
-        if column.kind != "date":
-            continue
-        dates = pd.Series(table.values[:, j])
-        if dates.isna().mean() <= _MOST_UNDATED and dates.nunique() >= _FEWEST_GROUPS:
-            return j
-    return None
-
-
-def default_time(table: Table) -> Array | None:
-    """The values of `date_column`. A row without a date counts as the earliest."""
-    if (j := date_column(table)) is None:
-        return None
-    return np.nan_to_num(table.values[:, j], nan=np.nanmin(table.values[:, j]))
 
 
 def with_copies(groups: Array, values: Array, targets: Array) -> Array:

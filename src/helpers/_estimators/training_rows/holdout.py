@@ -66,7 +66,7 @@ class HeldOut(NamedTuple):
 
     @classmethod
     def join(cls, parts: Iterable["HeldOut"]) -> "HeldOut":
-        """In the order of the rows, each with its first prediction."""
+        """All the parts' rows, sorted. A row in several keeps its first prediction."""
         positions, gaussians = zip(*parts, strict=True)
         rows, first = np.unique(np.concatenate(positions), return_index=True)
         return cls(rows, Gaussians.join(gaussians).take(first))

@@ -1,6 +1,6 @@
 """The rows that a model is fitted on, and an estimator's record of their columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,17 @@ from helpers._distributions.observation.intervals import check_censored
 from helpers._distributions.several.chosen_targets import Names, names_of
 from helpers._estimators.training_rows.groups import (
     check_groups,
-    check_time,
-    default_time,
     n_pieces,
     shuffled,
     with_copies,
     with_neighbours,
+)
+from helpers._estimators.training_rows.time import (
+    check_time,
+    find_series_column,
+    find_time_column,
+    is_same_grouping,
+    run_through_time,
 )
 from helpers._tables.amounts import with_censoring
 from helpers._tables.schema import Schema, Table, check_features
@@ -37,6 +42,10 @@ class Rows:
     time: Array | None
     blocks: Array  # what is held out together: `groups`, joined by time
     names: Names = None  # of the targets
+    time_column: int | None = None  # in the table, if the time is there
+    series_column: int | None = None
+    # The baseline's, by support and transform. A copy of the rows starts with none.
+    trials: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def check(
@@ -59,12 +68,27 @@ class Rows:
         targets = check_targets(y, n)
         sides = check_censored(censored, n)
         numbers = check_groups(groups, n)
-        when = default_time(table) if time is None else check_time(time, n)
+        when = None if time is None else check_time(time, n)
         rows = cls(table, targets, weights, numbers, sides, when, numbers, names)
         rows = rows if weights.all() else rows[np.flatnonzero(weights)]
+        rows._find_time()
         rows.groups = with_copies(rows.groups, rows.table.values, rows.targets)
         rows.blocks = with_neighbours(rows.groups, rows.time)
         return rows
+
+    def _find_time(self) -> None:
+        """Decide the time and the series. An undated row counts as the earliest."""
+        j = self.time_column = find_time_column(self.table, self.time, self.targets)
+        if self.time is None and j is not None:
+            dates = self.table.values[:, j]
+            self.time = np.nan_to_num(dates, nan=np.nanmin(dates))
+        j = self.series_column = find_series_column(self.table, j, self.groups)
+        if j is None or self.time is None or self.time_column is None:
+            return
+        # The model is to forecast these very series, so it is judged on other times.
+        is_grouped = is_same_grouping(self.table.values[:, j], self.groups)
+        if is_grouped and run_through_time(self.groups, self.time):
+            self.groups = np.arange(len(self))
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -81,6 +105,8 @@ class Rows:
             time,
             with_neighbours(groups, time),
             self.names,
+            self.time_column,
+            self.series_column,
         )
 
     def shuffled(self, random_state: Seed) -> "Rows":
@@ -113,7 +139,7 @@ class Rows:
         """
         lone = {}
         for j, column in enumerate(self.table.schema.columns):
-            if column.kind == "text":
+            if column.kind == "text" and not column.n_ordered:  # Those names are given.
                 counts = self.table.level_counts(j)
                 lone[j] = np.flatnonzero(counts < 2)
         table = self.table.under(self.table.schema.without_levels(lone))

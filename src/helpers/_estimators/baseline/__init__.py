@@ -1,0 +1,1 @@
+"""The Bayesian linear model under every estimator."""

@@ -1,0 +1,102 @@
+"""From the training rows to a baseline, and to the residuals that it leaves."""
+
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from helpers._distributions.observation.intervals import Intervals
+from helpers._distributions.observation.observation import observations_of
+from helpers._distributions.observation.support import Supports
+from helpers._distributions.observation.transform import Transforms
+from helpers._estimators.baseline.baseline import Baseline, no_forecast
+from helpers._estimators.baseline.linear_model import Forecast
+from helpers._estimators.baseline.task import LinearTask
+from helpers._estimators.baseline.trial import Trial, try_linear_model
+from helpers._estimators.parts.design import latent_targets, limit_sides
+from helpers._estimators.training_rows.rows import Rows
+from helpers._preprocessing.encoding import Encoding
+from helpers._utils.checks import Array
+
+
+class Trials(NamedTuple):
+    """The slow part of learning a baseline, which a blend's members share."""
+
+    targets: Intervals  # latent, (n, c)
+    numbers: Encoding
+    n_rows: float  # the effective number
+    by_target: dict[int, Trial]  # An angle has none.
+
+
+class Learned(NamedTuple):
+    """A baseline, with what an estimator needs to know of its n training rows."""
+
+    baseline: Baseline
+    left_out: Forecast  # of each row from the other rows, (n, c)
+    residuals: Intervals  # what the estimator is fitted to, (n, c)
+    is_whole: Array  # (c,), whether a target's model has all its terms
+    level_targets: Array  # what a category's target encoding is learned from
+    matters: Array  # by column: whether a small forest found it of use
+    is_carried_on: Array  # by column: whether the estimator goes on beyond its range
+
+
+def trials_of(rows: Rows, support: Supports, transform: Transforms) -> Trials:
+    """They are kept with the rows, so a second call costs nothing."""
+    if (support, transform) not in rows.trials:
+        observations = observations_of(support, transform, rows.targets.shape[1])
+        targets = latent_targets(rows, observations)
+        on_limit = limit_sides(targets, rows.censored)
+        task, by_target = LinearTask(rows, targets.t[:, 0]), {}
+        for k, observation in enumerate(observations):
+            if not observation.period:
+                own = targets.map(itemgetter(np.s_[:, k]))._replace(periods=())
+                by_target[k] = try_linear_model(task, own, on_limit[:, k])
+        found = Trials(targets, task.numbers, task.weights.sum(), by_target)
+        rows.trials[support, transform] = found
+    return rows.trials[support, transform]
+
+
+def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
+    """Put the targets' linear models together, and take them out of the targets."""
+    targets = trials.targets
+    n, c = targets.t.shape
+    baseline = Baseline(
+        trials.numbers, {}, np.zeros(c), np.zeros(c), np.eye(c), trials.n_rows - 1
+    )
+    left_out, level_targets = no_forecast(n, c), targets.t.copy()
+    t, lower, upper = (array.copy() for array in (targets.t, *targets.offsets))
+    is_whole = np.zeros(c, bool)
+    matters = np.zeros(rows.table.values.shape[1], bool)
+    is_carried_on = np.full(len(matters), len(trials.by_target) < c)
+    for k, trial in trials.by_target.items():
+        level_targets[:, k] = trial.level_targets
+        matters |= trial.matters[: len(matters)]
+        choice = trial.for_trees if for_trees else trial.for_smooth_models
+        if not (trial.is_right and choice and choice.is_whole):
+            is_carried_on |= trial.matters[: len(is_carried_on)]
+        if choice is None:
+            continue
+        fitted, completed, errors, is_whole[k] = choice
+        mean, doubt, unit = left_out[:, :, k] = fitted.left_out
+        baseline.models[k] = fitted.model
+        baseline.level[k] = mean.mean()
+        baseline.usual_doubt[k] = np.quantile(np.fmin(doubt, fitted.noise), 0.95)
+        baseline.freedom = min(baseline.freedom, fitted.freedom)
+        for offsets in (lower, upper):
+            offsets[:, k] = (offsets[:, k] + (t[:, k] - completed)) / unit
+        # The doubt is added at prediction, so its share of each error is taken out.
+        excess = 1 - np.sqrt(fitted.noise / (fitted.noise + doubt))
+        t[:, k] = (completed - mean - excess * errors) / unit
+
+    if len(baseline.models) > 1:
+        standard = t / (t.std(axis=0) + 1e-300)
+        baseline.correlation = np.cov(standard.T, bias=True) + 1e-9 * np.eye(c)
+    return Learned(
+        baseline,
+        Forecast(*left_out),
+        Intervals(t, lower, upper, targets.periods).columns(list(range(c))),
+        is_whole,
+        targets._replace(t=level_targets).points(),
+        matters,
+        is_carried_on,
+    )

@@ -1,0 +1,92 @@
+"""What the linear models of one table have in common: its terms and its weights."""
+
+import numpy as np
+import pandas as pd
+
+from helpers._distributions.observation.intervals import Intervals
+from helpers._estimators.baseline.linear_model import Fitted, Terms, fit_linear
+from helpers._estimators.baseline.terms import Term, choose_terms, common_levels
+from helpers._estimators.training_rows.rows import Rows
+from helpers._preprocessing.encoding import Encoding
+from helpers._utils.checks import Array
+
+# Where only the terms in time are fitted, each must be clearly there: this asks about
+# four standard errors of a line.
+_COST_IN_TIME = 4.0
+# In nats. On a steady trend, chance gives the walks this much about one time in ten.
+_EVIDENCE_FOR_WALKS = 3.0
+
+
+class LinearTask:
+    """The terms for these rows. The numbers' scales are chosen to suit `target`.
+
+    Attributes
+    ----------
+    numbers : Encoding
+        Puts each number on its scale.
+    values : array of shape (n, columns)
+        The table on those scales.
+    terms, in_time : Terms
+        All of them; and the intercept, those in the rows' time and those of a panel.
+    weights, copies : arrays of shape (n,)
+        The first adds up to the effective number of rows. The second counts each row's
+        exact copies, itself included.
+    """
+
+    def __init__(self, rows: Rows, target: Array) -> None:
+        self.numbers = Encoding.of_numbers(rows.table, target)
+        self.values = self.numbers.apply(rows.table.values)
+        shared, own = choose_terms(rows, self.values)
+        series = None
+        if (j := rows.series_column) is not None:
+            labels = self.values[:, j]
+            if rows.table.schema.columns[j].kind == "text":
+                labels = labels[labels >= 0]
+            series = Term("levels", j, common_levels(labels))
+        if series is None or not len(series.points):
+            own, series = [], None
+        self.time_column = rows.time_column
+        self.terms = Terms(shared, own, series)
+        timed = [shared[0], *(t for t in shared[1:] if t.column == rows.time_column)]
+        self.in_time = (
+            Terms(timed, own, series) if len(own) > 1 else Terms(timed, [], None)
+        )
+
+        pairs = pd.DataFrame({"group": rows.groups, "y": rows.targets[:, 0]})
+        self.copies = pairs.groupby(["group", "y"]).transform("size").to_numpy()
+        self.is_first_copy = ~pairs.duplicated().to_numpy()
+        weights = rows.weights / rows.weights.mean()
+        self.weights = weights / np.mean(weights**2 * self.copies)
+
+    def fit(self, targets: Intervals, is_used: Array | bool = True) -> Fitted:
+        """With every term. The more terms there are to a row, the more each costs."""
+        cost = len(self.terms.shared) / self.weights.sum()
+        weights = self.weights * is_used
+        fitted = fit_linear(
+            self.terms, self.values, targets, weights, self.copies, cost
+        )
+        if self.time_column is None or self.terms.own:
+            return fitted
+        # A walk can mimic a steady trend, and then forecasts it worse.
+        walks = [t for t in self.in_time.shared if t.kind in ("walk", "slope")]
+        steady = Terms([t for t in self.terms.shared if t not in walks], [], None)
+        other = fit_linear(steady, self.values, targets, weights, self.copies, cost)
+        evidence = (other.loss - fitted.loss) * weights.sum()
+        return fitted if evidence > _EVIDENCE_FOR_WALKS else other
+
+    def fit_in_time(self, t: Array, is_used: Array) -> Fitted | None:
+        """With the terms in time alone. None if the rows support none of them."""
+        weights = self.weights * is_used
+        fitted = fit_linear(
+            self.in_time, self.values, Intervals(t), weights, self.copies, _COST_IN_TIME
+        )
+        return None if fitted.is_flat else fitted
+
+    def without_lines(self, fitted: Fitted, t: Array) -> Array:
+        """t less all shared terms but the categories', for their target encodings."""
+        others = [
+            term
+            for term in self.terms.shared
+            if term.kind != "levels" or term.column == self.time_column
+        ]
+        return t - fitted.model.effect(self.values, others)

@@ -1,0 +1,101 @@
+"""The baseline, against the same model written as one Gaussian, and against SciPy."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from benchmarks.families import FAMILIES, LEVELS
+from benchmarks.textbook import crps
+from helpers import GaussianProcessDensityRegressor, MDNRegressor
+from helpers._distributions.observation.intervals import Intervals
+from helpers._estimators.baseline.regression import Basis, Regression
+from helpers._estimators.baseline.task import LinearTask
+from helpers._estimators.baseline.terms import Term
+from helpers._estimators.training_rows.rows import Rows
+
+pytestmark = pytest.mark.filterwarnings("ignore:Some of these")
+
+
+def test_solving_series_by_series_is_solving_all_at_once():
+    rng, series = np.random.default_rng(0), np.arange(40) // 10
+    basis = Basis(
+        rng.normal(size=(40, 3)), rng.normal(size=(40, 2)), series, np.zeros((40, 0))
+    )
+    t, weights = rng.normal(size=40), rng.uniform(0.5, 2, 40)
+    priors, own_priors = np.array([2, 0, 0.3]), rng.uniform(0, 1, (4, 2))
+    found, loss = Regression(basis, weights, 4).solve(t, 0.5, priors, own_priors)
+
+    own = (np.eye(4)[series, :, None] * basis.own[:, None]).reshape(40, -1)
+    whole = np.c_[basis.shared, own]
+    K = whole * np.r_[priors, own_priors.ravel()] @ whole.T
+    covariance = K + np.diag(0.5 / weights)
+    mean = K @ np.linalg.solve(covariance, t)
+    assert_allclose(found.predict(basis), mean)
+    assert_allclose(
+        found.variance(basis), np.diag(K - K @ np.linalg.solve(covariance, K))
+    )
+    log_p = stats.norm(mean, np.sqrt(0.5 / weights)).logpdf(t).sum() - loss
+    assert_allclose(log_p, stats.multivariate_normal(cov=covariance).logpdf(t))
+
+
+def test_a_walks_columns_and_what_they_leave_out_are_brownian_motion():
+    x = np.array([0, 0.7, 2, 3.5, 10, 14])
+    columns, left_out = Term("walk", 0, np.array([0.0, 2, 3, 10])).basis(x[:, None])
+    assert_allclose((columns**2).sum(axis=1) + left_out, x / 10)
+    assert_allclose(columns[[2, 4]] @ columns.T, np.minimum.outer([2, 10], x) / 10)
+
+
+def test_a_left_out_row_is_predicted_as_least_squares_would_without_it():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 20)
+    y = 5 * x + rng.normal(size=20)
+    fitted = LinearTask(Rows.check(x[:, None], y), y).fit(Intervals(y))
+    others = [np.polyfit(np.delete(x, k), np.delete(y, k), 1) for k in range(20)]
+    assert_allclose(fitted.left_out.mean, [*map(np.polyval, others, x)], atol=0.02)
+
+
+def test_few_rows_get_students_t():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 8)
+    y = 5 * x + rng.normal(size=8)
+    model = GaussianProcessDensityRegressor(transform=None, random_state=0)
+    low, high = model.fit(x[:, None], y).predict_distribution([[15]]).interval(0.95)
+    line = stats.linregress(x, y)
+    sigma = line.stderr * np.sqrt(8 * x.var())
+    spread = sigma * np.sqrt(1 + 1 / 8 + (15 - x.mean()) ** 2 / (8 * x.var()))
+    assert_allclose(high - low, 2 * stats.t.ppf(0.975, 6) * spread, rtol=0.1)
+
+
+def test_the_time_is_the_date_that_the_target_follows_and_the_series_is_found():
+    rng, (day, shop) = np.random.default_rng(0), np.divmod(np.arange(400), 4)
+    X = pd.DataFrame({"born": pd.to_datetime(rng.integers(9000, size=400), unit="D")})
+    X["sky"], X["shop"] = rng.choice(list("abcdef"), 400), shop
+    X["date"] = pd.to_datetime(day, unit="D")
+    rows = Rows.check(X, day + rng.normal(0, 20, 400))
+    assert (rows.time_column, rows.series_column) == (3, 2)
+
+
+def test_two_targets_that_nearly_coincide_stay_so_in_a_forecast():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 1, (80, 1))
+    y = 10 * x + rng.normal(size=(80, 1)) + rng.normal(0, 0.05, (80, 2))
+    d = MDNRegressor(random_state=0).fit(x, y).predict_distribution([[3]])
+    draws = d.sample(2000, 0)[:, 0]
+    assert_allclose(draws.mean(axis=0), 30, atol=3)
+    assert np.std(draws[:, 0] - draws[:, 1]) < 0.15
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_network_is_near_the_classical_model(family):
+    ratios = []
+    for seed in (50, 51):
+        case = family(np.random.default_rng(seed))
+        model = MDNRegressor(random_state=seed).fit(case.X, case.y, **case.fit)
+        ours = model.predict_distribution(case.X_new).quantiles(LEVELS)
+        ratios.append(
+            crps(ours, case.y_new, LEVELS) / crps(case.quantiles, case.y_new, LEVELS)
+        )
+    assert stats.gmean(ratios) < 1.15
