@@ -99,3 +99,68 @@ def test_the_network_is_near_the_classical_model(family):
             crps(ours, case.y_new, LEVELS) / crps(case.quantiles, case.y_new, LEVELS)
         )
     assert stats.gmean(ratios) < 1.15
+
+
+def quick(X, y, **given):
+    return MDNRegressor(n_steps=100, n_members=1, random_state=0).fit(X, y, **given)
+
+
+def test_a_number_that_makes_a_panel_keeps_its_line():
+    days = pd.date_range("2020", periods=40, freq="W")
+    X = pd.DataFrame({"day": days.repeat(5), "dose": np.tile([10, 20, 30, 40, 50], 40)})
+    model = quick(X, X["dose"] + np.random.default_rng(0).normal(size=200))
+    new = pd.DataFrame({"day": days[-1], "dose": [21, 25, 45]})
+    assert_allclose(model.predict(new), new["dose"], atol=1.5)
+
+
+@pytest.mark.parametrize("constant", [1, 0.1])
+def test_a_constant_target_beside_linear_ones(constant):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 1))
+    model = quick(x, np.c_[2 * x + rng.normal(size=(60, 2)), np.full(60, constant)])
+    assert_allclose(model.predict([[1]]), [[2, 2, constant]], rtol=0.25)
+    assert_allclose(np.diag(model.baseline_.correlation), 1)
+
+
+def test_the_doubt_grows_before_the_first_date_as_after_the_last():
+    term = Term("slope", 0, np.linspace(0, 100, 11))
+    before, inside, after = term.basis(np.array([[-10], [50], [110]]))[1]
+    assert before > after > inside == 0
+
+
+@pytest.mark.parametrize("weight", [3000, 1e5])
+def test_one_dominant_weight_leaves_the_intervals_finite(weight):
+    rng = np.random.default_rng(0)
+    x, weights = rng.normal(size=(200, 1)), np.r_[weight, rng.uniform(0.5, 1.5, 199)]
+    model = quick(x, x[:, 0] + rng.normal(0, 0.3, 200), sample_weight=weights)
+    assert np.ptp(model.predict_distribution([[0]]).interval(0.9)) < 20
+
+
+def test_rows_of_a_group_that_tie_on_the_target_are_no_copies():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 3))
+    y = np.round(10 + X.sum(axis=1) + rng.normal(0, 0.3, 600))
+    assert quick(X, y, groups=np.arange(600) % 5).baseline_.freedom > 590
+    X, y = np.repeat(X[:100], 6, axis=0), np.repeat(y[:100], 6)
+    assert quick(X, y, groups=np.arange(600) // 6).baseline_.freedom < 100
+
+
+@pytest.mark.parametrize("otherwise", [0, np.nan])
+def test_a_rare_flag_has_its_effect(otherwise):
+    rng = np.random.default_rng(0)
+    x, flag = rng.normal(size=4000), np.arange(4000) < 24
+    X = np.c_[x, np.where(flag, 1, otherwise)]
+    model = quick(X, x + 3 * flag + rng.normal(size=4000))
+    mean = model.baseline_.forecast(np.array([[0, 1], [0, otherwise]])).mean
+    assert_allclose(mean[0] - mean[1], 3, atol=0.7)
+
+
+def test_the_noise_of_lone_labels_is_not_the_commonest_labels():
+    rng = np.random.default_rng(0)
+    labels = np.r_[np.repeat(["A", "B", "C"], [100, 90, 90]), np.arange(60)]
+    X = pd.DataFrame({"x": rng.normal(size=340), "label": labels})
+    y = 3 * X["x"] + rng.normal(0, np.repeat([0.3, 3], [280, 60]))
+    new = pd.DataFrame({"x": 0.0, "label": ["A", "B", "C", "new"]})
+    *known, unseen = quick(X, y).predict_distribution(new).variance() ** 0.5
+    assert_allclose(known, 0.3, rtol=0.3)
+    assert unseen > 1.5

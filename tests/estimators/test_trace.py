@@ -17,7 +17,8 @@ def test_the_trace_is_what_the_code_does():
     (p,), (s, k) = linear.coefficients.mean.shape, linear.coefficients.own_means.shape
     assert model.support_.low == 0 and model.transform_.shift == 0
     for statement in [
-        f"`time_column` is {rows.time_column} and `series_column` is {rows.series_column}",
+        f"`time_column` is {rows.time_column} and",
+        f"`series_column` is {rows.series_column}",
         f"cut into {rows.blocks.max() + 1} blocks",
         f"{len(linear.terms.shared)} shared terms with {p} columns",
         f"{len(linear.terms.own)} terms with {k} columns for each shop",

@@ -1,6 +1,8 @@
 """The baseline: a linear model for each target, and the estimator learns the rest.
 
-t = the baseline's mean + its unit × the estimator's mixture + the baseline's doubt
+t = mean + unit × (a draw from the estimator's mixture) + e
+
+The mean and the unit are the baseline's. e is Gaussian, and its variance is the doubt.
 """
 
 from dataclasses import dataclass
@@ -55,8 +57,9 @@ class Baseline:
     def forecast(self, values: Array) -> Forecast:
         """For a table's `values`. Each of the result's arrays is shaped (n, c)."""
         found = no_forecast(len(values), len(self.correlation))
+        values = self.numbers.apply(values) if self.models else values
         for k, model in self.models.items():
-            found[:, :, k] = model.forecast(self.numbers.apply(values))
+            found[:, :, k] = model.forecast(values)
         return Forecast(*found)
 
     def add(self, residuals: Gaussians, forecast: Forecast) -> Gaussians:

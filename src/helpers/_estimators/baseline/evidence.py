@@ -2,7 +2,7 @@
 
 MacKay's rule does it. With γ as the share of a coefficient's prior variance that the
 rows take away, a term's variance becomes Σ w² / Σ γ. A term that the rows do not
-support shrinks to nothing, so no test is needed to choose among them.
+support shrinks to nothing, so that the fit chooses among them.
 """
 
 from typing import NamedTuple
@@ -91,19 +91,22 @@ def fit_regression(
     shared_terms, own_terms = owners
     n_own = own_terms.max(initial=-1) + 1
     by_term = np.eye(n_own)[own_terms]  # It sums a series' columns by their terms.
-    shared = Priors(shared_terms, basis.left_out.shape[1] - n_own)
+    shared = Priors(shared_terms, basis.omitted.shape[1] - n_own)
     own = Priors(np.tile(np.arange(n_own), n_series), n_own)
     noise, units = 0.1, np.ones(n_series + 1)
-    variances = np.zeros((n_series + 1, basis.left_out.shape[1]))
+    variances = np.zeros((n_series + 1, basis.omitted.shape[1]))
     mean, inliers = targets.t, _FAR**2 / np.maximum(targets.t**2, _FAR**2)
+    # The rows of no known series share the last unit, which a new series gets too.
+    unit_of = basis.series % (n_series + 1)
+    n_units = max(unit_of.max() + 1, n_series)
     has_bounds = np.isinf(targets.offsets).any()
 
     for k in range(_N_ROUNDS):
         # The sums are slow, so they are renewed ever less often, except for bounds.
+        # In between, the rows keep the weights and the stand-ins `t` that were summed.
         if k & (k - 1) == 0 or (has_bounds and k % 2):
-            summed_units = units[:-1].copy()
-            left_out = (basis.left_out * variances[basis.series]).sum(axis=1)
-            relative = units[basis.series] ** 2 + left_out / noise
+            summed_units = units[:n_units].copy()
+            relative = units[unit_of] ** 2 + basis.omitted_variance(variances) / noise
             errors, information = _errors(targets, mean, noise * relative)
             t = mean + errors / information
             regression = Regression(
@@ -132,18 +135,18 @@ def fit_regression(
         errors, information = _errors(targets, mean, noise * relative)
         errors = errors**2 / relative
         inliers = _FAR**2 * noise / np.maximum(errors, _FAR**2 * noise)
-        squares = np.bincount(basis.series, weights * inliers * errors, n_series)
-        counts = np.bincount(basis.series, weights * information, n_series)
-        counts = np.maximum(counts - own_shares.sum(axis=1), 1e-3)
+        squares = np.bincount(unit_of, weights * inliers * errors, n_units)
+        counts = np.bincount(unit_of, weights * information, n_units)
+        counts[:n_series] -= own_shares.sum(axis=1)
+        counts = np.maximum(counts, 1e-3)
         counts *= max(1 - shares.sum() / counts.sum(), 1e-3)
         noise = max(squares.sum() / counts.sum(), _LEAST_NOISE)
-        units[:-1] = _units(squares * summed_units**2 / noise, counts)
+        units[:n_units] = _units(squares * summed_units**2 / noise, counts)
 
     log_sigma = np.log(noise * relative) / 2
     log_p = targets.terms(mean - targets.t, log_sigma, axis=0).log_phi
-    loss -= weights @ np.maximum(
-        log_p, -log_sigma - _FAR**2
-    )  # An outlier costs no more.
+    # An outlier costs no more than this.
+    loss -= weights @ np.maximum(log_p, -log_sigma - _FAR**2)
     precisions = regression.weights / noise
     # A term costs one degree of freedom, for its variance, if it is there at all.
     freedom = weights.sum() - np.minimum(np.bincount(shared_terms, shares), 1).sum()

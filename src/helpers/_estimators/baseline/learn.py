@@ -60,8 +60,9 @@ def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
     """Put the targets' linear models together, and take them out of the targets."""
     targets = trials.targets
     n, c = targets.t.shape
+    freedom = max(trials.n_rows - 1, 2)
     baseline = Baseline(
-        trials.numbers, {}, np.zeros(c), np.zeros(c), np.eye(c), trials.n_rows - 1
+        trials.numbers, {}, np.zeros(c), np.zeros(c), np.eye(c), freedom
     )
     left_out, level_targets = no_forecast(n, c), targets.t.copy()
     t, lower, upper = (array.copy() for array in (targets.t, *targets.offsets))
@@ -88,9 +89,9 @@ def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
         excess = 1 - np.sqrt(fitted.noise / (fitted.noise + doubt))
         t[:, k] = (completed - mean - excess * errors) / unit
 
-    if len(baseline.models) > 1:
-        standard = t / (t.std(axis=0) + 1e-300)
-        baseline.correlation = np.cov(standard.T, bias=True) + 1e-9 * np.eye(c)
+    if len(varied := [k for k in baseline.models if np.ptp(t[:, k])]) > 1:
+        baseline.correlation[np.ix_(varied, varied)] = np.corrcoef(t[:, varied].T)
+        baseline.correlation += 1e-9 * np.eye(c)
     return Learned(
         baseline,
         Forecast(*left_out),

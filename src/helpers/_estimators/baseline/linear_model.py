@@ -44,9 +44,19 @@ class Terms:
         for term in self.shared:
             if term.kind == "line":
                 is_gap = np.isnan(values[:, term.column])
-                is_odd |= np.abs(term.basis(values)[0][:, 0]) > _WILD
+                line = term.basis(values)[0][:, 0]
+                is_far = np.abs(line) > _WILD
+                # Where the other rows are alike, as for a rare flag, nothing is spoilt.
+                if is_far.any() and len(np.unique(line[~is_far & ~is_gap])) > 1:
+                    is_odd |= is_far
                 is_odd |= is_gap & (is_gap.sum() == 1)
         return is_odd
+
+    def series_of(self, values: Array) -> Array:
+        """Each row's series, from 0, or −1 for one that has no terms of its own."""
+        if self.series is None:
+            return np.zeros(len(values), int)
+        return pd.Index(self.series.points).get_indexer(values[:, self.series.column])
 
     def basis(self, values: Array) -> tuple[Basis, Array]:
         """The basis of these rows, and the term of each of its columns."""
@@ -55,19 +65,15 @@ class Terms:
         )
         owners = np.repeat(np.arange(len(columns)), [c.shape[1] for c in columns])
         n_shared = len(self.shared)
-        series = np.zeros(len(values), int)
-        if self.series is not None:
-            series = pd.Index(self.series.points).get_indexer(
-                values[:, self.series.column]
-            )
-        # All the columns of a new series are left out.
+        series = self.series_of(values)
+        # All the columns of a new series are omitted.
         is_new = series < 0
-        left_out = np.column_stack(rests)
+        omitted = np.column_stack(rests)
         for k in range(n_shared, len(columns)):
-            left_out[is_new, k] += (columns[k][is_new] ** 2).sum(axis=1)
+            omitted[is_new, k] += (columns[k][is_new] ** 2).sum(axis=1)
         own = np.hstack([np.empty((len(values), 0)), *columns[n_shared:]])
         own[is_new] = 0
-        return Basis(np.hstack(columns[:n_shared]), own, series, left_out), owners
+        return Basis(np.hstack(columns[:n_shared]), own, series, omitted), owners
 
 
 @tagged("linear model")
@@ -88,8 +94,9 @@ class LinearModel:
         parts = []
         for rows in row_chunks(len(values), len(self.coefficients.mean) // 8 + 1):
             basis, _ = self.terms.basis(values[rows])
-            left_out = (basis.left_out * self.variances[basis.series]).sum(axis=1)
-            doubt = np.maximum(self.coefficients.variance(basis) + left_out, 0)
+            doubt = self.coefficients.variance(basis) + basis.omitted_variance(
+                self.variances
+            )
             mean = self.centre + self.spread * self.coefficients.predict(basis)
             parts.append([mean, self.spread**2 * doubt, self.units[basis.series]])
         return Forecast(*np.hstack(parts))
@@ -143,23 +150,21 @@ def fit_linear(
     weights = weights * ~is_odd if is_odd.mean() < 0.1 else weights
     rows = np.random.default_rng(0).permutation(np.flatnonzero(weights))
     rows = rows[: _MOST_CELLS // len(owners)]
-    if terms.series is not None:
-        codes = pd.Index(terms.series.points).get_indexer(
-            values[rows, terms.series.column]
-        )
-        rows = rows[np.argsort(np.maximum(codes, 0), kind="stable")]
+    rows = rows[np.argsort(terms.series_of(values)[rows], kind="stable")]
     basis, _ = terms.basis(values[rows])
     n_shared = basis.shared.shape[1]
     standard = targets.take(rows).minus(scale.centre).map(lambda array: array / spread)
     fit = fit_regression(
-        basis._replace(series=np.maximum(basis.series, 0)),
+        basis,
         (owners[:n_shared], owners[n_shared:] - len(terms.shared)),
         standard,
         weights[rows],
         n_series=1 if terms.series is None else len(terms.series.points),
         cost=cost,
     )
-    model = LinearModel(centre, spread, terms, *fit[:4])
+    model = LinearModel(
+        centre, spread, terms, fit.coefficients, fit.noise, fit.units, fit.variances
+    )
 
     # Left out, a row's residual is 1 / (1 − h) times as large. h is its leverage.
     mean, doubt, unit = model.forecast(values)

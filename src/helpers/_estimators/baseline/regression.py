@@ -23,8 +23,12 @@ class Basis(NamedTuple):
 
     shared: Array  # (n, p)
     own: Array  # (n, k), zeros in a row of no known series
-    series: Array  # (n,), from 0 to s − 1
-    left_out: Array  # (n, terms), as from `Term.basis`
+    series: Array  # (n,), from 0 to s − 1, or −1 for no known series
+    omitted: Array  # (n, terms), the variance that `Term.basis` leaves out
+
+    def omitted_variance(self, priors: Array) -> Array:
+        """Its sum over the terms, shape (n,), for prior variances of (s + 1, terms)."""
+        return (self.omitted * priors[self.series]).sum(axis=1)
 
     def take(self, rows: Array | slice) -> "Basis":
         """The basis of some of the rows."""
@@ -84,7 +88,7 @@ class Regression:
     def solve(
         self, t: Array, noise: float, priors: Array, own_priors: Array
     ) -> tuple[Coefficients, float]:
-        """The posterior, and −ln p(t) less the terms that no prior variance changes.
+        """The posterior, and −ln p(t) + ln p(t | the posterior mean).
 
         A row's noise has the variance `noise` over its weight. The prior variances are
         shaped (p,) and (s, k). Each column is scaled by its prior's root, so that a

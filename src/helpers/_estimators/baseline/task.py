@@ -17,6 +17,12 @@ _COST_IN_TIME = 4.0
 _EVIDENCE_FOR_WALKS = 3.0
 
 
+def _numbered(values: Array, labels: Array) -> Array:
+    """A number from 0 for each distinct pair of a row and its label, shape (n,)."""
+    frame = pd.DataFrame(values).assign(label=labels)
+    return pd.factorize(pd.util.hash_pandas_object(frame, index=False))[0]
+
+
 class LinearTask:
     """The terms for these rows. The numbers' scales are chosen to suit `target`.
 
@@ -30,7 +36,7 @@ class LinearTask:
         All of them; and the intercept, those in the rows' time and those of a panel.
     weights, copies : arrays of shape (n,)
         The first adds up to the effective number of rows. The second counts each row's
-        exact copies, itself included.
+        copies, itself included: the rows of its group with its targets and features.
     """
 
     def __init__(self, rows: Rows, target: Array) -> None:
@@ -52,9 +58,13 @@ class LinearTask:
             Terms(timed, own, series) if len(own) > 1 else Terms(timed, [], None)
         )
 
-        pairs = pd.DataFrame({"group": rows.groups, "y": rows.targets[:, 0]})
-        self.copies = pairs.groupby(["group", "y"]).transform("size").to_numpy()
-        self.is_first_copy = ~pairs.duplicated().to_numpy()
+        answers = _numbered(rows.targets, rows.groups)
+        # A group with one answer counts once, whatever its rows' features.
+        varies = pd.Series(answers).groupby(rows.groups).transform("nunique") > 1
+        features = _numbered(rows.table.values, answers)
+        copy_of = np.where(varies, len(answers) + features, answers)
+        self.copies = np.bincount(copy_of)[copy_of]
+        self.is_first_copy = ~pd.Series(copy_of).duplicated().to_numpy()
         weights = rows.weights / rows.weights.mean()
         self.weights = weights / np.mean(weights**2 * self.copies)
 

@@ -46,11 +46,11 @@ class Term:
     def basis(self, values: Array) -> tuple[Array, Array]:
         """The columns, (n, m), and the variance that they leave out, (n,).
 
-        That variance is in units of the prior's. It is 1 for an unseen level, and for a
-        walk it grows with the distance from the nearest knot.
+        That variance is in units of the prior's. It is 1 for an unseen level. For a
+        walk it is 0 at the points, its knots, and grows between and beyond them.
         """
         x = values[:, self.column].astype(float)
-        left_out = np.zeros(len(x))
+        omitted = np.zeros(len(x))
         match self.kind:
             case "constant":
                 columns = np.ones((len(x), 1))
@@ -60,21 +60,21 @@ class Term:
                 columns = np.isnan(x)[:, None] * 1.0
             case "levels":
                 columns = (x[:, None] == self.points) * 1.0
-                left_out = 1 - columns.sum(axis=1)
+                omitted = 1 - columns.sum(axis=1)
             case "slope":
-                columns, left_out = _slope_walk(x, self.points)
+                columns, omitted = _slope_walk(x, self.points)
             case _:
-                columns, left_out = _walk(x, self.points)
+                columns, omitted = _walk(x, self.points)
         if self.period:
             angles = 2 * np.pi * phase(x, self.period)[:, None] * self.harmonics
             waves = np.hstack([np.sin(angles), np.cos(angles)])
             columns = (columns[:, :, None] * waves[:, None]).reshape(len(x), -1)
-            left_out = left_out * len(self.harmonics)
-        return np.where(np.isnan(columns), 0, columns), np.fmax(left_out, 0)
+            omitted = omitted * len(self.harmonics)
+        return np.where(np.isnan(columns), 0, columns), np.fmax(omitted, 0)
 
 
 def _walk(x: Array, knots: Array) -> tuple[Array, Array]:
-    """A random walk whose variance over all the knots is 1, as in `Term.basis`."""
+    """A random walk of variance 1 from its first knot to its last; see `Term.basis`."""
     span = knots[-1] - knots[0]
     lengths = np.diff(knots) / span
     along = np.clip((x[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
@@ -89,9 +89,13 @@ def _slope_walk(x: Array, knots: Array) -> tuple[Array, Array]:
     """
     span = knots[-1] - knots[0]
     since = np.maximum(x[:, None] - knots, 0) / (_FADING * span)
-    h = since[:, -1]
-    left_out = _FADING * (h + 2 * np.expm1(-h) - np.expm1(-2 * h) / 2)
-    return -np.expm1(-since[:, :-1]) * np.sqrt(np.diff(knots) / span), left_out
+    before = np.maximum(knots[0] - x, 0) / (_FADING * span)
+    h = since[:, -1] + before
+    omitted = _FADING * (h + 2 * np.expm1(-h) - np.expm1(-2 * h) / 2)
+    columns = -np.expm1(-since[:, :-1])
+    # Nothing is known of the slope that led up to the first knot.
+    omitted += _FADING / 2 * np.expm1(-before) ** 2
+    return columns * np.sqrt(np.diff(knots) / span), omitted
 
 
 def _knots(times: Array, most: int) -> Array:
@@ -129,7 +133,7 @@ def _slopes(j: int, times: Array, seasons: list[Term], n_knots: int) -> list[Ter
     return [Term("slope", j, _knots(times, n_knots))]
 
 
-def _wandering(seasons: list[Term], days: Array) -> list[Term]:
+def _season_walks(seasons: list[Term], days: Array) -> list[Term]:
     """A slow walk of each season that was seen at least twice."""
     terms = []
     for season in seasons:
@@ -155,16 +159,17 @@ def choose_terms(rows: Rows, values: Array) -> tuple[list[Term], list[Term]]:
     )
     for j, x in enumerate(values.T):
         known = x[~np.isnan(x)]
-        if j == rows.series_column or not len(known) or not np.ptp(known):
+        if len(known) and len(x) - len(known) > 1 and kinds.get(j) != "text":
+            shared.append(Term("gap", j))
+        if not len(known) or not np.ptp(known):
             continue
         if kinds.get(j) == "text":
-            shared.append(Term("levels", j, common_levels(x[x >= 0], _MOST_LEVELS)))
+            if j != rows.series_column:
+                shared.append(Term("levels", j, common_levels(x[x >= 0], _MOST_LEVELS)))
             continue
         line = Term("line", j, np.array([scale.centre[j], scale.spread[j]]))
         seasons = _seasons(j, known) if kinds.get(j) == "date" else []
         shared += [line, *seasons]
-        if len(x) - len(known) > 1:
-            shared.append(Term("gap", j))
         if j != rows.time_column:
             # A few values that recur, such as doses, need not lie on the line.
             doses = np.unique(known[:_MOST_SAMPLED])
@@ -174,7 +179,7 @@ def choose_terms(rows: Rows, values: Array) -> tuple[list[Term], list[Term]]:
         # Each shared column costs time in every series.
         n_knots = int(np.clip(_MOST_KNOTS * 100 / n_series, _FEW_KNOTS, _MOST_KNOTS))
         shared.append(Term("walk", j, _knots(known, n_knots)))
-        shared += _slopes(j, known, seasons, _FEW_KNOTS) + _wandering(seasons, known)
+        shared += _slopes(j, known, seasons, _FEW_KNOTS) + _season_walks(seasons, known)
         if len(np.unique(known)) <= len(known) / 2:
             # What the rows of one time have in common need not last.
             shared.append(Term("levels", j, np.sort(common_levels(known))[-n_knots:]))

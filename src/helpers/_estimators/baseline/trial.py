@@ -21,6 +21,7 @@ from helpers._utils.checks import Array
 # right, beyond chance; and up to which it is still a rival.
 _RIGHT, _RIVAL = 0.05, 0.5
 _MOST_BLUR = 0.05  # nats
+# The tree models start from the whole model only with fewer of the rows on a limit.
 _FEW_ON_LIMIT = 0.05
 
 
@@ -37,10 +38,9 @@ class Trial(NamedTuple):
     """What was found of one target."""
 
     for_smooth_models: Choice | None
-    for_trees: (
-        Choice | None
-    )  # They need many steps to climb a slope, so they gain more.
-    is_right: bool  # whether the whole linear model is
+    # Trees need many steps to climb a slope, so they gain more from a rough line.
+    for_trees: Choice | None
+    is_right: bool  # whether the forest adds nothing to the whole linear model
     level_targets: Array  # (n,), as from `LinearTask.without_lines`
     matters: Array  # by column, whether the forest found it of use
 
