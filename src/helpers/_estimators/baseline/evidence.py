@@ -148,15 +148,16 @@ def fit_regression(
     # An outlier costs no more than this.
     loss -= weights @ np.maximum(log_p, -log_sigma - _FAR**2)
     precisions = regression.weights / noise
-    # A term costs one degree of freedom, for its variance, if it is there at all.
-    freedom = weights.sum() - np.minimum(np.bincount(shared_terms, shares), 1).sum()
+    # A term that is there at all costs one degree of freedom, and by Akaike's rule one
+    # nat, for the variance that was fitted to it.
+    n_terms = np.minimum(np.bincount(shared_terms, shares), 1).sum()
     return Fit(
         found,
         noise,
         units,
         variances,
-        max(freedom, 2),
-        loss / weights.sum(),
+        max(weights.sum() - n_terms, 2),
+        (loss + n_terms) / weights.sum(),
         precisions,
         t,
     )

@@ -14,7 +14,7 @@ from helpers._utils.checks import Array
 # four standard errors of a line.
 _COST_IN_TIME = 4.0
 # In nats. On a steady trend, chance gives the walks this much about one time in ten.
-_EVIDENCE_FOR_WALKS = 3.0
+_EVIDENCE_FOR_WALKS = 2.0
 
 
 def _numbered(values: Array, labels: Array) -> Array:
