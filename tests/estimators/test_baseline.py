@@ -161,6 +161,23 @@ def test_the_noise_of_lone_labels_is_not_the_commonest_labels():
     X = pd.DataFrame({"x": rng.normal(size=340), "label": labels})
     y = 3 * X["x"] + rng.normal(0, np.repeat([0.3, 3], [280, 60]))
     new = pd.DataFrame({"x": 0.0, "label": ["A", "B", "C", "new"]})
-    *known, unseen = quick(X, y).predict_distribution(new).variance() ** 0.5
+    *known, unseen = quick(X, y).predict_distribution(new).var() ** 0.5
     assert_allclose(known, 0.3, rtol=0.3)
     assert unseen > 1.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lags_follow_the_level_in_place_of_a_walk(seed):
+    rng = np.random.default_rng(seed)
+    y = pd.Series(rng.normal(size=600).cumsum() + rng.normal(0, 2, 600))
+    X = pd.DataFrame({f"lag {k}": y.shift(k) for k in (1, 2, 3)})
+    X["day"] = pd.date_range("2020", periods=600)
+    model = MDNRegressor(n_members=1, random_state=0).fit(X[3:400], y[3:400])
+    new = model.predict_distribution(X[400:])
+    # The best forecast from the whole past errs by 2.6, and a walk's by 10.
+    assert np.std(new.mean() - y[400:]) < 5
+    assert np.median(new.var()) < 4.5**2
+
+    others = X[["day"]].assign(index=rng.normal(size=600).cumsum())
+    y = (y + others["index"]).to_numpy()
+    assert not LinearTask(Rows.check(others, y), y).fit(Intervals(y)).has_lags

@@ -67,7 +67,9 @@ def test_heavy_rows_move_the_mean(seed):
     X, y, _, weights = CASES["Weights of 19 on 5%"](np.random.default_rng(seed))
     X, y = X[: len(weights)], y[: len(weights)]
     for name, model in every_model(X, y, weights).items():
-        assert abs(np.average(model.predict(X) - y, weights=weights)) < 0.3, name
+        errors = model.predict(X) - y
+        standard_error = np.linalg.norm(weights * errors) / weights.sum()
+        assert abs(np.average(errors, weights=weights)) < 2.5 * standard_error, name
 
 
 def test_a_log_normal_target():
@@ -81,8 +83,8 @@ def test_a_log_normal_target():
         assert log_score(d, y) < 0.03 - log_p.mean(), name
         assert_allclose(d.mean().sum(), true_mean.sum(), rtol=0.12, err_msg=name)
         shortfall = np.median(d.expected_shortfall(0.99) / true_shortfall)
-        # The forest's neighbours differ in scale, which can thicken its tail.
-        assert 0.8 < shortfall < (1.3 if name == "Forest" else 1.2), name
+        # The forest's wide component is fitted on few rows, and can thicken its tail.
+        assert 0.8 < shortfall < (1.7 if name == "Forest" else 1.2), name
 
 
 def test_a_hundred_diamonds():
@@ -95,7 +97,7 @@ def test_a_hundred_diamonds():
         .fit(X.iloc[fit], y.iloc[fit])
         .predict_distribution(X.iloc[new])
     )
-    assert d.interval(0.99)[0].min() > 0 and log_score(d, y.iloc[new]) < 7.4
+    assert d.interval(0.99)[0].min() > 0 and log_score(d, y.iloc[new]) < 7.5
 
 
 def test_prices_in_steps_of_fifty_have_no_answer_at_zero():

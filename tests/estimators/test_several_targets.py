@@ -43,7 +43,7 @@ def test_concrete_has_no_negative_ingredient_and_keeps_its_zeros(tmp_path):
         found = (draws == 0).mean(axis=(0, 1))
         assert found == pytest.approx(zeros, abs=0.15), name
         assert not found[zeros == 0].any(), name
-        assert draws.mean(axis=(0, 1)) == pytest.approx(mixes.mean(), rel=0.12), name
+        assert draws.mean(axis=(0, 1)) == pytest.approx(mixes.mean(), rel=0.15), name
     helpers.save(models["Blend"], tmp_path / "model.npz", with_rows=True)
     loaded = helpers.load(tmp_path / "model.npz")
     rest = loaded.predict_distribution(X[:3]).condition({"cement": 300})

@@ -202,11 +202,9 @@ class Encoding:
                     ]
             elif column.kind == "text":
                 counts = table.level_counts(j)
-                least_rows = 2.0
                 if np.count_nonzero(counts) > _FEW_LEVELS:
-                    least_rows = max(_COMMON_ROWS, _COMMON_SHARE * len(table))
                     many_levels.append(j)
-                self.indicators[j] = np.flatnonzero(counts >= least_rows)
+                self.indicators[j] = _indicated_levels(counts)
             elif len(distinct := recurring_values(values)):
                 recurring[j] = distinct
         check_size(len(table), len(self.sources), "X, with a column for each category,")
@@ -240,3 +238,17 @@ class Encoding:
             means, encoded = np.nan_to_num(means), np.nan_to_num(encoded)
         self.means[j] = means
         return encoded
+
+
+def _indicated_levels(counts: Array) -> Array:
+    """The levels that get a column of their own, from each one's number of rows."""
+    if np.count_nonzero(counts) > _FEW_LEVELS:
+        return np.flatnonzero(counts >= max(_COMMON_ROWS, _COMMON_SHARE * counts.sum()))
+    return np.flatnonzero(counts >= 2)
+
+
+def check_indicators(table: Table) -> None:
+    """Refuse a table whose categories would not fit, before any slow work on it."""
+    texts = [j for j, c in enumerate(table.schema.columns) if c.kind == "text"]
+    width = sum(len(_indicated_levels(table.level_counts(j))) for j in texts)
+    check_size(len(table), max(width, 1), "X, with a column for each category,")

@@ -97,6 +97,7 @@ class LinearModel:
             doubt = self.coefficients.variance(basis) + basis.omitted_variance(
                 self.variances
             )
+            doubt = np.maximum(doubt, 0)  # A migrated drift has negative parts.
             mean = self.centre + self.spread * self.coefficients.predict(basis)
             parts.append([mean, self.spread**2 * doubt, self.units[basis.series]])
         return Forecast(*np.hstack(parts))
@@ -121,6 +122,7 @@ class Fitted(NamedTuple):
     freedom: float
     loss: float  # −ln p(t) for a row, on average
     is_used: Array  # (n,), whether it was fitted on each row
+    has_lags: bool = False  # whether features follow the level, in place of walks
 
     @property
     def is_flat(self) -> bool:

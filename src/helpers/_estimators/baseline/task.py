@@ -1,5 +1,7 @@
 """What the linear models of one table have in common: its terms and its weights."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from helpers._distributions.observation.intervals import Intervals
 from helpers._estimators.baseline.linear_model import Fitted, Terms, fit_linear
 from helpers._estimators.baseline.terms import Term, choose_terms, common_levels
 from helpers._estimators.training_rows.rows import Rows
-from helpers._preprocessing.encoding import Encoding
+from helpers._preprocessing.encoding import Encoding, check_indicators
 from helpers._utils.checks import Array
 
 # Where only the terms in time are fitted, each must be clearly there: this asks about
@@ -15,6 +17,12 @@ from helpers._utils.checks import Array
 _COST_IN_TIME = 4.0
 # In nats. On a steady trend, chance gives the walks this much about one time in ten.
 _EVIDENCE_FOR_WALKS = 2.0
+# Lags leave under this share of the variance of the changes between stretches of time.
+_LEFT_BY_LAGS, _FEWEST_STRETCHES = 0.45, 16
+
+
+def _is_walk(term: Term) -> bool:
+    return term.kind in ("walk", "slope")
 
 
 def _numbered(values: Array, labels: Array) -> Array:
@@ -40,6 +48,7 @@ class LinearTask:
     """
 
     def __init__(self, rows: Rows, target: Array) -> None:
+        check_indicators(rows.table)
         self.numbers = Encoding.of_numbers(rows.table, target)
         self.values = self.numbers.apply(rows.table.values)
         shared, own = choose_terms(rows, self.values)
@@ -72,25 +81,68 @@ class LinearTask:
         """With every term. The more terms there are to a row, the more each costs."""
         cost = len(self.terms.shared) / self.weights.sum()
         weights = self.weights * is_used
-        fitted = fit_linear(
-            self.terms, self.values, targets, weights, self.copies, cost
-        )
-        if self.time_column is None or self.terms.own:
+
+        def fit(terms: Terms) -> Fitted:
+            return fit_linear(terms, self.values, targets, weights, self.copies, cost)
+
+        fitted = fit(self.terms)
+        if self.time_column is None:
+            return fitted
+        lines = [t for t in self.terms.shared if t.kind == "line"]
+        if lines := [t for t in lines if t.column != self.time_column]:
+            lagged = fit(self._without(self.terms, self._is_slow))
+            if self._are_lags(lines, targets.t, lagged, fitted):
+                return lagged._replace(has_lags=True)
+        if self.terms.own:
             return fitted
         # A walk can mimic a steady trend, and then forecasts it worse.
-        walks = [t for t in self.in_time.shared if t.kind in ("walk", "slope")]
-        steady = Terms([t for t in self.terms.shared if t not in walks], [], None)
-        other = fit_linear(steady, self.values, targets, weights, self.copies, cost)
-        evidence = (other.loss - fitted.loss) * weights.sum()
-        return fitted if evidence > _EVIDENCE_FOR_WALKS else other
+        steady = fit(self._without(self.terms, _is_walk))
+        evidence = (steady.loss - fitted.loss) * weights.sum()
+        return fitted if evidence > _EVIDENCE_FOR_WALKS else steady
 
-    def fit_in_time(self, t: Array, is_used: Array) -> Fitted | None:
+    def fit_in_time(self, t: Array, whole: Fitted) -> Fitted | None:
         """With the terms in time alone. None if the rows support none of them."""
-        weights = self.weights * is_used
+        terms = self.in_time
+        if whole.has_lags:
+            terms = self._without(terms, self._is_slow)
+        weights = self.weights * whole.is_used
         fitted = fit_linear(
-            self.in_time, self.values, Intervals(t), weights, self.copies, _COST_IN_TIME
+            terms, self.values, Intervals(t), weights, self.copies, _COST_IN_TIME
         )
         return None if fitted.is_flat else fitted
+
+    def _without(self, terms: Terms, is_dropped: Callable[[Term], bool]) -> Terms:
+        """Less some of the terms in time."""
+        shared, own = (
+            [t for t in part if t.column != self.time_column or not is_dropped(t)]
+            for part in (terms.shared, terms.own)
+        )
+        return Terms(shared, own, terms.series)
+
+    def _is_slow(self, term: Term) -> bool:
+        """A walk, a line, or a season that was not seen twice."""
+        times = self.values[:, term.column]
+        is_long = 2 * term.period > np.nanmax(times) - np.nanmin(times)
+        return _is_walk(term) or term.kind == "line" or is_long
+
+    def _are_lags(
+        self, lines: list[Term], t: Array, steady: Fitted, with_walks: Fitted
+    ) -> bool:
+        """Whether these lines follow the slow movements that the walks were fitted to.
+
+        Last week's sales do. They are then known for a new row, where a walk is not.
+        Changes are compared, since the levels of any two slow series correlate.
+        """
+        errors = t - steady.left_out.mean
+        own, others = (f.model.effect(self.values, lines) for f in (steady, with_walks))
+        frame = pd.DataFrame({"left": errors, "walked": errors + own - others})
+        rank = pd.Series(self.values[:, self.time_column]).rank(pct=True)
+        series = self.in_time.series_of(self.values)
+        n_stretches = max(_FEWEST_STRETCHES, 4 * len(lines))
+        cells = frame.groupby([series, np.ceil(rank * n_stretches)]).mean()
+        changes = cells.groupby(level=0).diff()
+        left = (changes["left"] ** 2).mean()
+        return bool(left < _LEFT_BY_LAGS * changes["walked"].var())
 
     def without_lines(self, fitted: Fitted, t: Array) -> Array:
         """t less all shared terms but the categories', for their target encodings."""

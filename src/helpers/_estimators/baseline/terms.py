@@ -13,7 +13,7 @@ from helpers._utils.checks import Array
 
 # The cost of a fit grows with the cube of the number of columns.
 _MOST_KNOTS, _FEW_KNOTS, _MOST_SEASON_KNOTS = 150, 30, 6
-_MOST_LEVELS, _MOST_DOSES = 300, 12
+_MOST_LEVELS, _LEVELS_IN_ALL, _MOST_DOSES = 300, 900, 12
 _N_HARMONICS, _MOST_SAMPLED = 6, 20_000
 # The share of the training times over which a change of slope fades away.
 _FADING = 0.12
@@ -157,6 +157,8 @@ def choose_terms(rows: Rows, values: Array) -> tuple[list[Term], list[Term]]:
         if rows.series_column is None
         else len(pd.unique(values[:, rows.series_column]))
     )
+    n_texts = list(kinds.values()).count("text")
+    n_levels = int(np.clip(_LEVELS_IN_ALL / max(n_texts, 1), 2, _MOST_LEVELS))
     for j, x in enumerate(values.T):
         known = x[~np.isnan(x)]
         if len(known) and len(x) - len(known) > 1 and kinds.get(j) != "text":
@@ -165,7 +167,7 @@ def choose_terms(rows: Rows, values: Array) -> tuple[list[Term], list[Term]]:
             continue
         if kinds.get(j) == "text":
             if j != rows.series_column:
-                shared.append(Term("levels", j, common_levels(x[x >= 0], _MOST_LEVELS)))
+                shared.append(Term("levels", j, common_levels(x[x >= 0], n_levels)))
             continue
         line = Term("line", j, np.array([scale.centre[j], scale.spread[j]]))
         seasons = _seasons(j, known) if kinds.get(j) == "date" else []

@@ -18,8 +18,8 @@ from helpers._estimators.training_rows.data_checks import usual_range
 from helpers._utils.checks import Array
 
 # The forest's weight in the best average of the two, up to which the linear model is
-# right, beyond chance; and up to which it is still a rival.
-_RIGHT, _RIVAL = 0.05, 0.5
+# right, beyond chance; and up to which the tree models still gain from it.
+_RIGHT, _RIVAL = 0.05, 0.85
 _MOST_BLUR = 0.05  # nats
 # The tree models start from the whole model only with fewer of the rows on a limit.
 _FEW_ON_LIMIT = 0.05
@@ -84,15 +84,14 @@ def try_linear_model(task: LinearTask, targets: Intervals, on_limit: Array) -> T
         weight = np.inf
     is_right = weight < _RIGHT + 2 * standard_error
     # A tree would take a residual at a limit for a value that other rows can have.
-    suits_trees = (is_right or weight < _RIVAL) and np.mean(
-        on_limit[is_used] != 0
-    ) < _FEW_ON_LIMIT
+    is_seldom_on_limit = np.mean(on_limit != 0) < _FEW_ON_LIMIT
+    suits_trees = is_seldom_on_limit and (is_right or weight < _RIVAL)
 
     in_time = None
     if has_time and not (is_right and suits_trees):
         explained = forest.predict(task.values)
         explained[forest.rows] = timeless[forest.rows] - forest_errors
-        if timed := task.fit_in_time(seen - explained, is_used):
+        if timed := task.fit_in_time(seen - explained, fitted):
             errors = (seen - explained - timed.left_out.mean) * is_used
             in_time = Choice(timed, targets.t, errors, False)
     return Trial(

@@ -109,8 +109,10 @@ def _infer_transform(
         losses = by_line
         best_fit = fits[int(by_line.argmin())]
         further = _FURTHER * max(1 - np.sqrt(best_fit.noise.mean()), 0)
-        further *= not (has_time and _wandering(best_fit) > _STEADY)
-        evidence = _LEAST_EVIDENCE - _FOR_WANDERING * _wandering(fits[0]) * has_time
+        further *= not (has_time and _share_of_walks(best_fit) > _STEADY)
+        evidence = (
+            _LEAST_EVIDENCE - _FOR_WANDERING * _share_of_walks(fits[0]) * has_time
+        )
         least_gain = evidence / len(sample)
     if losses[0] - losses[1:].min() < least_gain:
         return None
@@ -120,7 +122,7 @@ def _infer_transform(
     return replace(best, linear_from=best.linear_from + further)
 
 
-def _wandering(fitted: Fitted) -> float:
+def _share_of_walks(fitted: Fitted) -> float:
     """From 0 for a steady trend, to 1 where the walks are far larger than the noise."""
     model = fitted.model
     terms = model.terms.shared + model.terms.own
