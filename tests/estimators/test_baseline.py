@@ -181,3 +181,17 @@ def test_lags_follow_the_level_in_place_of_a_walk(seed):
     others = X[["day"]].assign(index=rng.normal(size=600).cumsum())
     y = (y + others["index"]).to_numpy()
     assert not LinearTask(Rows.check(others, y), y).fit(Intervals(y)).has_lags
+
+
+def test_a_second_date_and_a_steady_trend_are_no_lags():
+    rng = np.random.default_rng(0)
+    arrival = pd.to_datetime(rng.integers(0, 1000, 500), unit="D")
+    nights = rng.integers(1, 30, 500)
+    X = pd.DataFrame({"in": arrival, "out": arrival + pd.to_timedelta(nights, "D")})
+    bills = 100 * nights + rng.normal(0, 50, 500)
+    assert np.std(quick(X, bills).predict(X) - bills) < 55
+
+    X = pd.DataFrame({"year": pd.date_range("2010", periods=10, freq="YS").repeat(40)})
+    X["x"] = rng.normal(size=400)
+    y = 2 * (np.arange(400) // 40) + X["x"] + rng.normal(size=400)
+    assert_allclose(quick(X[:320], y[:320]).predict(X[360:]).mean(), 18, atol=1)

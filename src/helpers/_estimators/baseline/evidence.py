@@ -136,7 +136,7 @@ def fit_regression(
         errors = errors**2 / relative
         inliers = _FAR**2 * noise / np.maximum(errors, _FAR**2 * noise)
         squares = np.bincount(unit_of, weights * inliers * errors, n_units)
-        counts = np.bincount(unit_of, weights * information, n_units)
+        counts: Array = np.bincount(unit_of, weights * information, n_units)
         counts[:n_series] -= own_shares.sum(axis=1)
         counts = np.maximum(counts, 1e-3)
         counts *= max(1 - shares.sum() / counts.sum(), 1e-3)

@@ -120,10 +120,10 @@ class LinearTask:
         return Terms(shared, own, terms.series)
 
     def _is_slow(self, term: Term) -> bool:
-        """A walk, a line, or a season that was not seen twice."""
+        """Any term in time but the intercept and a season that was seen twice."""
         times = self.values[:, term.column]
         is_long = 2 * term.period > np.nanmax(times) - np.nanmin(times)
-        return _is_walk(term) or term.kind == "line" or is_long
+        return term.kind != "constant" or is_long
 
     def _are_lags(
         self, lines: list[Term], t: Array, steady: Fitted, with_walks: Fitted
@@ -134,6 +134,8 @@ class LinearTask:
         Changes are compared, since the levels of any two slow series correlate.
         """
         errors = t - steady.left_out.mean
+        if errors.var() > 2 * np.var(t - with_walks.left_out.mean):
+            return False
         own, others = (f.model.effect(self.values, lines) for f in (steady, with_walks))
         frame = pd.DataFrame({"left": errors, "walked": errors + own - others})
         rank = pd.Series(self.values[:, self.time_column]).rank(pct=True)

@@ -136,7 +136,7 @@ def _forest_losses(sample: Rows, latent: Array) -> Array:
     values = sample.table.values
     forest = SmallForest(values, np.arange(values.shape[1]), np.ones(len(values), bool))
     variances = np.mean(forest.fit(latent) ** 2, axis=0) + 1e-6 * latent.var(axis=0)
-    return np.log(2 * np.pi * np.e * variances) / 2
+    return (np.log(2 * np.pi * variances) + 1) / 2
 
 
 def _sample(rows: Rows, is_usable: Array, rng: np.random.Generator) -> Array:
