@@ -73,6 +73,10 @@ def arm_weights(least_squares: Any, mdn: Any) -> str:
             "layers": [np.c_[w.T, b] for w, b in layers],
         },
         "mixture": {
+            "curves": {
+                j: {"shift": curve.shift, "scale": curve.scale}
+                for j, curve in mdn.encoding_.transforms.items()
+            },
             "centre": mdn.inputs_.centre,
             "spread": 1 / mdn.inputs_.factor,
             "layers": [members[0] for members in mdn.layers_],

@@ -4,7 +4,9 @@
 
 Live.armAnswers = (goal) => {
   const { leastSquares, mixture } = Live.armWeights;
-  const standard = ({ centre, spread }) => goal.map((x, k) => (x - centre[k]) / spread[k]);
+  const standard = ({ centre, spread, curves = {} }) => goal
+    .map((x, k) => (curves[k] ? Math.asinh((x - curves[k].shift) / curves[k].scale) : x))
+    .map((x, k) => (x - centre[k]) / spread[k]);
   const plain = Live.mdn.forward(leastSquares.layers, standard(leastSquares), (a) => Math.max(a, 0));
   const inputs = standard(mixture).map((x) => 4 * Math.asinh(x / 4));
   const z = Live.mdn.forward(mixture.layers, inputs, (a) => a * (1 + Math.tanh(a))).at(-1);
