@@ -21,10 +21,6 @@ _EVIDENCE_FOR_WALKS = 2.0
 _LEFT_BY_LAGS, _FEWEST_STRETCHES = 0.45, 16
 
 
-def _is_walk(term: Term) -> bool:
-    return term.kind in ("walk", "slope")
-
-
 def _numbered(values: Array, labels: Array) -> Array:
     """A number from 0 for each distinct pair of a row and its label, shape (n,)."""
     frame = pd.DataFrame(values).assign(label=labels)
@@ -96,7 +92,7 @@ class LinearTask:
         if self.terms.own:
             return fitted
         # A walk can mimic a steady trend, and then forecasts it worse.
-        steady = fit(self._without(self.terms, _is_walk))
+        steady = fit(self._without(self.terms, lambda term: term.is_walk))
         evidence = (steady.loss - fitted.loss) * weights.sum()
         return fitted if evidence > _EVIDENCE_FOR_WALKS else steady
 

@@ -43,6 +43,11 @@ class Term:
     period: float = 0.0
     harmonics: tuple[int, ...] = ()
 
+    @property
+    def is_walk(self) -> bool:
+        """Whether it is a walk of the level, of the slope or of a season."""
+        return self.kind in ("walk", "slope")
+
     def basis(self, values: Array) -> tuple[Array, Array]:
         """The columns, (n, m), and the variance that they leave out, (n,).
 

@@ -126,7 +126,7 @@ def _share_of_walks(fitted: Fitted) -> float:
     """From 0 for a steady trend, to 1 where the walks are far larger than the noise."""
     model = fitted.model
     terms = model.terms.shared + model.terms.own
-    is_walk = [term.kind in ("walk", "slope") and not term.period for term in terms]
+    is_walk = [term.is_walk and not term.period for term in terms]
     variance = model.variances[-1, is_walk].sum()
     return float(variance / (variance + 10 * model.noise))
 
