@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 import helpers
 from benchmarks.summary import markdown
 from helpers._estimators.targets.infer_support import infer_support
-from helpers._evaluation.on_table import OnTable
+from helpers._evaluation.table_regressor import TableRegressor
 
 # Each line: the table, its target, and columns that name a row or restate the target.
 _TABLES = """
@@ -75,7 +75,7 @@ def linear_losses(
     X: Any, y: np.ndarray, X_test: Any, t: np.ndarray, support: Any
 ) -> np.ndarray:
     """Least squares with Gaussian noise, on the same support as our models."""
-    model = OnTable(LinearRegression()).fit(X, y)
+    model = TableRegressor(LinearRegression()).fit(X, y)
     freedom = max(len(y) - model.models_[0].rank_ - 1, 1)
     sigma = np.sqrt(((y - model.predict(X)) ** 2).sum() / freedom)
     ones, means = np.ones((len(t), 1)), model.predict(X_test)[:, None]
@@ -88,7 +88,7 @@ def excess_losses(X: Any, y: np.ndarray, fold: Any, seed: int) -> pd.DataFrame:
     options = {"support": (support := infer_support(y)), "random_state": seed}
     X, y, X_test, t = X.iloc[fold[0]], y[fold[0]], X.iloc[fold[1]], y[fold[1]]
     for model in [helpers.RegressionTree(), *helpers.tree_regressors(seed).values()]:
-        assert np.isfinite(OnTable(model).fit(X, y).predict(X_test)).all()
+        assert np.isfinite(TableRegressor(model).fit(X, y).predict(X_test)).all()
     blend = helpers.MixtureBlend(progress=False, **options).fit(X, y)
     xgboost = helpers.BoostedMixtureRegressor("xgboost", **options).fit(X, y)
     # The blend's members are the others at their defaults, fitted on every row.

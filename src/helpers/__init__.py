@@ -16,12 +16,20 @@ from helpers._estimators.network.mdn import MDNRegressor
 from helpers._estimators.network.plain import PlainMDN
 from helpers._estimators.trees.tree import RegressionTree
 from helpers._estimators.trees.tree_regressors import tree_regressors
+from helpers._evaluation.calibration import calibration
 from helpers._evaluation.compare_densities import compare_density_regressors
 from helpers._evaluation.compare_trees import compare_tree_regressors
 from helpers._evaluation.conformal import ConformalRegions
+from helpers._evaluation.effects import feature_effects
 from helpers._evaluation.importances import feature_importances
 from helpers._evaluation.new_rows import check_rows, explain
-from helpers._evaluation.scores import coverage, log_likelihood_scorer, log_score
+from helpers._evaluation.scores import (
+    coverage,
+    crps_scorer,
+    log_likelihood_scorer,
+    log_score,
+)
+from helpers._evaluation.table_regressor import TableRegressor
 from helpers._report.make_report import make_report
 from helpers._report.report import Report
 from helpers._storage.files import load, save
@@ -41,12 +49,16 @@ __all__ = [
     "RegressionTree",
     "Report",
     "Support",
+    "TableRegressor",
+    "calibration",
     "check_error_module",
     "check_rows",
     "compare_density_regressors",
     "compare_tree_regressors",
     "coverage",
+    "crps_scorer",
     "explain",
+    "feature_effects",
     "feature_importances",
     "load",
     "log_likelihood_scorer",

@@ -1,7 +1,9 @@
 """Run the "How do I…" page, and compare its answers with the truth about its café."""
 
+import os
 import re
 from contextlib import chdir
+from importlib.util import find_spec
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,7 +20,8 @@ def page(tmp_path_factory):
     text, names = (BOOK / "how_do_i.md").read_text("utf-8"), {}
     with chdir(tmp_path_factory.mktemp("recipes")):
         for recipe in re.findall(r"```python\n(.*?)```", text, re.S):
-            exec(recipe, names)
+            if "import shap" not in recipe or find_spec("shap"):
+                exec(recipe, names)
     return SimpleNamespace(**names)
 
 
@@ -96,3 +99,37 @@ def test_many_series_beat_last_years_value_and_a_new_one_is_wide(page):
         new = page.panel.predict_distribution(page.after[["date"]].assign(city="new"))
     low, high = new.interval(0.8)
     assert (high / low).min() > 5 > np.median(page.most / page.least)
+
+
+def test_the_tuned_trees(page):
+    assert len(page.comparison) == 6
+    assert page.tuned.best_score_ > page.comparison.loc["Decision tree", page.rmsle]
+    assert set(page.gains.index) == set(page.houses)
+    assert page.gains.index[-1] == "Mo_Sold"
+
+
+def test_what_moves_the_spread(page):
+    assert page.moves.idxmax().tolist() == ["temperature"] * 2
+    widths = 2 * stats.norm.ppf(0.95) * (10 + page.effects.index)
+    assert page.effects["width"].to_numpy() == pytest.approx(widths, rel=0.25)
+    (grid,), (sigma,) = page.dependence["grid_values"], page.dependence["average"]
+    assert sigma == pytest.approx(10 + grid, rel=0.25)
+
+
+def test_shap_gives_the_spread_to_the_temperature(page):
+    if not (find_spec("shap") or os.environ.get("NO_SKIPS")):
+        pytest.skip("SHAP is not installed.")
+    temperature = page.X["temperature"]
+    truth = (temperature[700:720] - temperature[:50].mean()).to_numpy()
+    assert page.shap_values.values[:, 0] == pytest.approx(truth, abs=5)
+    assert abs(page.shap_values.values[:, 1]).mean() < 2
+
+
+def test_the_months_with_a_rival_are_off(page):
+    off = page.by_month.index[page.by_month["is_off"]]
+    assert list(map(str, off)) == ["2024-08", "2024-09"]
+
+
+def test_the_policy_finds_both_roots(page):
+    ((peaks, weights),) = page.learned.modes()
+    assert sorted(peaks) == pytest.approx([-1, 1], abs=0.1) and min(weights) > 0.1

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 
 from helpers import check_error_module
 
@@ -48,3 +49,22 @@ def test_right_answers_pass(capsys):
 def test_each_slip_is_named(old, new, words):
     with pytest.raises(AssertionError, match=words):
         mark(old, new)
+
+
+def test_a_right_gradient_of_another_loss_is_not_called_wrong():
+    def laplace(z, t, m):
+        z = torch.tensor(z, requires_grad=True)
+        logits, log_b, mu = z.tensor_split([m, 2 * m], dim=1)
+        misses = (mu.reshape(len(z), m, -1) - torch.tensor(t)[:, None]).abs().sum(2)
+        log_phi = -misses / log_b.exp() - t.shape[1] * (log_b + np.log(2))
+        E = -(logits.log_softmax(1) + log_phi).logsumexp(1)
+        return E.detach().numpy(), torch.autograd.grad(E.sum(), z)[0].numpy()
+
+    with pytest.raises(AssertionError, match="δ is right for your E") as error:
+        check_error_module(laplace)
+    assert "gradient is wrong" not in str(error.value)
+
+
+def test_a_function_of_two_arguments_gets_advice():
+    with pytest.raises(TypeError, match="lambda z, t, m"):
+        check_error_module(lambda z, t: 0)

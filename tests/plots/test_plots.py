@@ -119,3 +119,35 @@ def test_an_explanation_has_the_largest_effect_first_and_names_as_typed():
         "a = 1.5",
     ]
     ax.figure.canvas.draw()
+
+
+def test_a_model_with_no_learning_curve_gets_advice_that_works(ax):
+    X, y = two_branches(0)
+    members = {
+        "Network": MDNRegressor(n_steps=40),
+        "Trees": helpers.BoostedMixtureRegressor(n_members=1),
+    }
+    blend = helpers.MixtureBlend(members).fit(X, y)
+    with pytest.raises(TypeError, match=r"estimators_\['Network'\]"):
+        plots.plot_learning_curve(blend.estimators_["Trees"])
+    assert len(plots.plot_learning_curve(blend.estimators_["Network"]).lines) == 2
+    plain = helpers.PlainMDN(n_steps=5).fit(X, y)
+    assert len(plots.plot_learning_curve(plain, ax=ax).lines) == 1
+
+
+def test_effects_and_calibration_are_drawn_with_names_as_typed():
+    effects = pd.DataFrame(
+        {"mean": [1, 3], "width": [5, 4]}, pd.Index([0, 2], name="$")
+    )
+    lines = plots.plot_effects(effects).lines
+    assert_allclose([line.get_ydata() for line in lines], [[-1, 1], [0.5, -0.5]])
+    ax = plots.plot_effects(effects.set_axis(["$\\a$", "b"]), "width")
+    assert_allclose(ax.lines[0].get_xdata(), [5, 4])
+    ax.figure.canvas.draw()
+    d = TWO_PEAKS[np.zeros(400, int)]
+    y = d.sample(1, 0)[0] + np.repeat([0, 99], 200)
+    ax = plots.plot_calibration(
+        helpers.calibration(d, y, np.repeat(["$\\a$", "b"], 200))
+    )
+    assert ax.lines[-1].get_xydata().tolist() == [[0, 1]]
+    ax.figure.canvas.draw()

@@ -1,3 +1,4 @@
+import csv
 import re
 import shlex
 import shutil
@@ -14,7 +15,7 @@ from numpy.testing import assert_allclose
 from helpers import Mixture, Support, load, make_report, read_table
 from helpers._report import command, files
 from helpers._report.given import read_given
-from helpers._report.predictions import describe
+from helpers._report.predictions import describe, rounded
 
 pytestmark = pytest.mark.slow
 TARGET = "<b>x</b> $\\oops$ 'it' \"is\" 가격"
@@ -98,7 +99,9 @@ def test_predict_reads_a_new_file_as_the_report_read_the_old(saved, tmp_path):
     for _ in range(2):  # The second replaces the first.
         command.main(["predict", str(model), str(new), "--out", str(out)])
     scored = pd.read_csv(out)
-    assert_allclose(scored["predicted_mean"][:-1], fitted.predict(X.iloc[rows[:-1]]))
+    assert_allclose(
+        scored["predicted_mean"][:-1], fitted.predict(X.iloc[rows[:-1]]), 1e-5
+    )
     assert scored["notes"].dropna().to_dict() == {
         309: "$x_1$: far outside the training range"
     }
@@ -333,3 +336,30 @@ def test_the_trees_are_compared_when_asked_for(monkeypatch):
         patch.setitem(sys.modules, "xgboost", None)
         report = make_report(table, "y", **QUICK)
     assert "XGBoost" in report.trees.index and report.trees is report.trees
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [(".csv", {}), (".csv", {"skiprows": 2}), (".csv", {"header": 1}), (".xlsx", {})],
+)
+def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path, suffix, options):
+    lines = [["Sales"], [], ["note", "place", "y"]]
+    for k in range(40):
+        lines += [[]] * (k == 7)
+        lines.append(["two\nlines" if k == 3 else "a", len(lines) + 1, k % 7])
+    lines[20][2] = None
+    file = tmp_path / f"sales{suffix}"
+    if suffix == ".xlsx":
+        pd.DataFrame(lines).to_excel(file, header=False, index=False)
+    else:
+        with file.open("w", newline="") as text:
+            csv.writer(text).writerows(lines)
+    given = read_given(file, "y", options, groups=None, time=None, censored=None)
+    assert len(given.in_file) == 39
+    assert list(given.in_file) == list(given.cells["place"].astype(int))
+
+
+def test_written_predictions_have_sensible_digits():
+    centre, width = np.array([616579344.756952, 1013.2567891]), np.array([4e7, 0.1])
+    table = pd.DataFrame({"mean": centre, "low": centre, "high": centre + width})
+    assert list(rounded(table, "")["mean"]) == [616579000, 1013.2568]

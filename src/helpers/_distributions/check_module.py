@@ -1,5 +1,6 @@
 """Mark a student's error module, and say which term is wrong."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +21,13 @@ def check_error_module(error_module: Callable[[Array, Array, int], Any]) -> None
     ``mdn_loss``, and t of shape (n, c). It returns ``(E, delta)``. While you are
     still working on the gradient, return E alone.
     """
+    try:
+        inspect.signature(error_module).bind("z", "t", "m")
+    except TypeError:
+        raise TypeError(
+            "Pass a function of three arguments: the outputs z, the targets t, and the "
+            "number of components m. If yours takes two, pass lambda z, t, m: f(z, t)."
+        ) from None
     rng = np.random.default_rng(0)
     for c, distance, case in [
         (1, 0, "With one target"),
@@ -31,11 +39,30 @@ def check_error_module(error_module: Callable[[Array, Array, int], Any]) -> None
             answer = error_module(z.copy(), t.copy(), _M)
         E, delta = answer if isinstance(answer, tuple) else (answer, None)
         faults = _faults(z, t, np.asarray(E), delta)
+        if len(faults) > 1 and _is_own_gradient(error_module, z, t, delta):
+            faults = [
+                "δ is right for your E, but that is not the Gaussian mixture's loss.",
+                faults[0],
+            ]
         if faults and distance:
             faults = ["The densities underflow. Stay in logarithms, with log-sum-exp."]
         if faults:
             raise AssertionError(f"{case}:\n- " + "\n- ".join(faults))
     print("E is right." if delta is None else "E and all three gradients are right.")
+
+
+def _is_own_gradient(error_module: Any, z: Array, t: Array, delta: Any) -> bool:
+    """Whether δ agrees with central differences of the module's own E."""
+    with np.errstate(all="ignore"):
+        slopes = [
+            (
+                error_module(z + h, t.copy(), _M)[0]
+                - error_module(z - h, t.copy(), _M)[0]
+            )
+            / 2e-6
+            for h in 1e-6 * np.eye(z.shape[1])
+        ]
+    return bool(np.allclose(np.transpose(slopes), delta, rtol=1e-4, atol=1e-6))
 
 
 def _faults(z: Array, t: Array, E: Array, delta: Any) -> list[str]:

@@ -34,7 +34,7 @@ from helpers._distributions.scalar.copula import correlated_levels
 from helpers._distributions.scalar.hdr import hdr_regions
 from helpers._distributions.scalar.univariate import Univariate
 from helpers._distributions.scalar.wrapped import univariate
-from helpers._distributions.several import joint
+from helpers._distributions.several import covariance, joint
 from helpers._distributions.several.chosen_targets import (
     check_names,
     check_within_reach,
@@ -49,6 +49,7 @@ from helpers._utils.checks import (
     check_finite,
     check_share,
 )
+from helpers._utils.chunks import row_chunks
 from helpers._utils.random import Seed, generator
 
 
@@ -240,6 +241,43 @@ class Mixture(Stored):
         if self._plain:
             return self._points([g.variance() for _, g in self._gaussians.chunks()])
         return self._by_target(lambda d: d.var())
+
+    def std(self) -> Array:
+        """The square root of ``var``, shape (n,) or (n, c)."""
+        return np.sqrt(self.var())
+
+    def median(self) -> Array:
+        """The median of each coordinate, shape (n,) or (n, c).
+
+        With a period, it is counted from opposite the mean.
+        """
+        return self._by_target(
+            lambda d: d.central_quantiles(np.full((1, 1), 0.5))[:, 0]
+        )
+
+    def cov(self) -> Array:
+        """The covariance between the targets, shape (n, c, c).
+
+        With a support or a transform, its diagonal is still ``var``. The correlations
+        are then found by quasi-Monte Carlo, and are good to about 0.02.
+        """
+        observations, c = observations_in(self), self._gaussians.c
+        if self._plain:
+            chunks = self._gaussians.chunks(c)
+            return np.concatenate([covariance.plain_covariance(g) for _, g in chunks])
+        if c == 1:
+            return self.var()[:, None, None]
+        if any(observation.period for observation in observations):
+            raise ValueError(
+                "An angle has no covariance with another target. Leave it out with "
+                "marginal, or take the sine and cosine of sample's draws."
+            )
+        correlations = [
+            covariance.observed_correlation(self._gaussians.take(rows), observations)
+            for rows in row_chunks(len(self), 2 * c * covariance.N_POINTS)
+        ]
+        sigma = self.std()
+        return np.concatenate(correlations) * sigma[:, None] * sigma[:, :, None]
 
     def expect(self, f: Callable[[Array], ArrayLike]) -> Array:
         """The mean of f(t) for a scalar target, shape (n,), by quadrature and sums.

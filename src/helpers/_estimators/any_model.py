@@ -1,12 +1,14 @@
 """Fit and ask any estimator: ours, a user's, a pipeline or a search."""
 
 from collections.abc import Iterable
-from typing import Any
+from copy import copy
+from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.pipeline import Pipeline
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from helpers._distributions.components.gaussians import Gaussians
@@ -15,6 +17,7 @@ from helpers._distributions.observation.support import NAMED, Support, Supports
 from helpers._estimators.targets.infer_support import is_auto
 from helpers._estimators.training_rows.rows import Rows
 from helpers._tables.schema import Table
+from helpers._utils.checks import Array
 
 
 def takes_table(model: Any) -> bool:
@@ -135,32 +138,91 @@ def distribution_on(support: Supports, model: Any, X: Any) -> Mixture:
     return as_mixture(Gaussians.of(d), support or d.support, d.transform, d.names)
 
 
-def innermost(model: Any, X: Any) -> tuple[Any, Any]:
-    """The density model within pipelines and searches, and the X that it gets."""
-    X = _for(model, X)
+class Unwrapped(NamedTuple):
+    """A fitted model's last estimator, and what stands round it."""
+
+    steps: list[Any]  # the transformers that X passes through first
+    estimator: Any
+    target_steps: list[Any]  # those of y, from TransformedTargetRegressors
+
+    @property
+    def has_density(self) -> bool:
+        """Whether the estimator predicts distributions."""
+        return hasattr(self.estimator, "predict_distribution")
+
+    def features(self, X: Any) -> Any:
+        """X as the estimator gets it."""
+        for step in self.steps:
+            X = step.transform(_for(step, X))
+        return _for(self.estimator, X)
+
+    def feature_names(self, names: list[Any] | None) -> list[Any] | None:
+        """Those of `features`, from those of X. None if a step does not give any."""
+        for step in self.steps:
+            if not hasattr(step, "get_feature_names_out"):
+                return None
+            given = names and [*map(str, names)]
+            try:
+                names = list(_without_prefixes(step).get_feature_names_out(given))
+            except ValueError:  # Two transformers give the same name.
+                names = list(step.get_feature_names_out(given))
+            except AttributeError:
+                return None
+        return names
+
+    def restored(self, y: Array) -> Array:
+        """Values of the estimator's one target, in the units of the model's."""
+        for step in reversed(self.target_steps):
+            y = np.reshape(step.inverse_transform(y.reshape(-1, 1)), y.shape)
+        return y
+
+
+def _without_prefixes(step: Any) -> Any:
+    """A column transformer then says "area", and not "remainder__area"."""
+    step = copy(step)
+    if isinstance(step, ColumnTransformer | FeatureUnion):
+        step.verbose_feature_names_out = False
+    return step
+
+
+def unwrapped(model: Any) -> Unwrapped:
+    """Look through fitted pipelines, searches and transformed targets."""
     if hasattr(model, "predict_distribution"):
-        return model, X
+        return Unwrapped([], model, [])
     if isinstance(model, Pipeline):
-        return innermost(model[-1], model[:-1].transform(X) if len(model) > 1 else X)
+        inner = unwrapped(model[-1])
+        steps = [s for _, s in model.steps[:-1] if s not in (None, "passthrough")]
+        return inner._replace(steps=steps + inner.steps)
     if isinstance(model, TransformedTargetRegressor):
+        check_is_fitted(model)
+        inner = unwrapped(model.regressor_)
+        return inner._replace(target_steps=[model.transformer_, *inner.target_steps])
+    if hasattr(model, "refit") or hasattr(model, "best_estimator_"):
+        check_is_fitted(
+            model, "best_estimator_", msg="Fit the search, with refit=True."
+        )
+        return unwrapped(model.best_estimator_)
+    return Unwrapped([], model, [])
+
+
+def density_within(model: Any) -> Unwrapped:
+    """`unwrapped`, for a model that must predict distributions."""
+    if not (inner := unwrapped(model)).has_density:
+        raise TypeError(
+            f"{type(inner.estimator).__name__} has no predict_distribution, so it has "
+            "no density. Use a density model, such as MDNRegressor."
+        )
+    return inner
+
+
+def predict_distribution(model: Any, X: Any) -> Mixture:
+    """A model's distributions for ``X``, also through a pipeline or a fitted search."""
+    inner = density_within(model)
+    if inner.target_steps:
         raise TypeError(
             "A TransformedTargetRegressor cannot give a distribution in y's own units. "
             "Fit the density model on y itself, since it transforms a skewed y "
             "by default. Or use predict_distribution(model.regressor_, X), "
             "and transform its quantiles or samples back, though not its mean."
         )
-    if hasattr(model, "refit") or hasattr(model, "best_estimator_"):
-        check_is_fitted(
-            model, "best_estimator_", msg="Fit the search, with refit=True."
-        )
-        return innermost(model.best_estimator_, X)
-    raise TypeError(
-        f"{type(model).__name__} has no predict_distribution, so it has no density "
-        "to score. Use a density model, such as MDNRegressor."
-    )
-
-
-def predict_distribution(model: Any, X: Any) -> Mixture:
-    """A model's distributions for ``X``, also through a pipeline or a fitted search."""
-    model, X = innermost(model, X)
-    return check_mixture(model.predict_distribution(X))
+    return check_mixture(inner.estimator.predict_distribution(inner.features(X)))

@@ -139,10 +139,17 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
                 array[rows] = part
         return self._observed(Gaussians(*whole))
 
-    def predict(self, X: Any) -> Array:
-        """The conditional mean, shape (n,) or (n, c), as from any regressor."""
-        chunks = self._chunks(self._read(X))
-        return np.concatenate([self._observed(chunk).mean() for _, chunk in chunks])
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The conditional mean, shape (n,) or (n, c), as from any regressor.
+
+        With ``return_std``, also the standard deviation of the target, noise included.
+        """
+        parts = []
+        for _, chunk in self._chunks(self._read(X)):
+            d = self._observed(chunk)
+            parts.append([d.mean(), d.std()] if return_std else [d.mean()])
+        found = tuple(map(np.concatenate, zip(*parts, strict=True)))
+        return found if return_std else found[0]
 
     def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
         """R² of the predicted means, as from any regressor."""

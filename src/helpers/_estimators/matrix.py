@@ -55,7 +55,9 @@ class MatrixRegressor(DensityRegressor):
         self.range_ = TrainingRange.learn(
             design.matrix, *self._number_columns(learned.is_carried_on)
         )
-        offset = self._loss_offset(trials.targets.t, design, learned.left_out.unit)
+        offset = self._loss_offset(
+            rows, trials.targets.t, design, learned.left_out.unit
+        )
         self.target_range_ = TargetRange.learn(design)
         self.decorrelation_ = Decorrelation.learn(design) if self._has_trees else None
         if self.decorrelation_:
@@ -134,11 +136,11 @@ class MatrixRegressor(DensityRegressor):
     def _restored(self, standardised: Gaussians) -> Gaussians:
         return standardised.affine(self.target_scale_.spread, self.target_scale_.centre)
 
-    def _loss_offset(self, t: Array, design: Design, unit: Array) -> float:
+    def _loss_offset(self, rows: Rows, t: Array, design: Design, unit: Array) -> float:
         """What turns a mean loss on the design into one in the target's own units.
 
         `t` holds the latent targets, and `unit` the baseline's; both are (n, c). A
-        density changes with the units, and a probability does not.
+        density changes with the units, and a probability is counted per step.
         """
         observations = self._observations(unit.shape[1])
         log_units = np.column_stack(
@@ -146,4 +148,7 @@ class MatrixRegressor(DensityRegressor):
         )
         log_units += np.log(self.target_scale_.spread * unit)
         is_exact = np.equal(*design.targets.offsets)
-        return float(np.average((is_exact * log_units).sum(1), weights=design.weights))
+        each = zip(observations, rows.targets.T, strict=True)
+        log_steps = np.column_stack([o.log_step(y, rows.censored) for o, y in each])
+        offsets = np.where(is_exact, log_units, log_steps).sum(axis=1)
+        return float(np.average(offsets, weights=design.weights))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from helpers._distributions.mixture import Mixture, observations_in, univariates
+from helpers._distributions.mixture import observations_in
 from helpers._distributions.observation.support import Supports
 from helpers._distributions.scalar.wrapped import arc
 from helpers._estimators.any_model import (
@@ -23,28 +23,12 @@ from helpers._estimators.targets.infer_support import is_auto, resolve_support
 from helpers._estimators.training_rows.rows import Rows
 from helpers._evaluation.constant_gaussian import ConstantGaussian
 from helpers._evaluation.folds import (
-    make_folds,
     score_folds,
-    scores_the_future,
     summarise,
 )
-from helpers._evaluation.scores import coverage, log_score
-from helpers._utils.checks import Array
+from helpers._evaluation.scores import coverage, crps_of_rows, log_score
 from helpers._utils.extras import require
 from helpers._utils.random import Seed, integer_seed, seeded
-
-
-def _crps_and_errors(d: Mixture, y: Array, sides: Array) -> tuple[Array, Array]:
-    """For a censored row, the part of each that holds wherever the truth lies."""
-    errors = d.mean() - y
-    crps = np.empty(len(y))
-    crps[sides == 0] = d[sides == 0].crps(y[sides == 0])
-    bounded = np.flatnonzero(sides)
-    for part, chunk in univariates(d[bounded], "", 32):
-        rows = bounded[part]
-        crps[rows] = np.where(sides[rows] > 0, *chunk.crps_sides(y[rows]))
-    errors = arc(errors, observations_in(d)[0].period)
-    return crps, np.where(errors * sides > 0, 0, errors)
 
 
 def density_scores(
@@ -54,12 +38,13 @@ def density_scores(
     d = distribution_on(support, model, rows.table)
     sides = rows.censored
     columns = [(d.marginal(k), y) for k, y in enumerate(rows.targets.T)]
-    crps, errors = zip(
-        *(_crps_and_errors(*pair, sides) for pair in columns), strict=True
+    errors = np.array(
+        [arc(own.mean() - y, observations_in(own)[0].period) for own, y in columns]
     )
+    errors = np.where(errors * sides > 0, 0, errors)  # The truth may lie that far out.
     return {
         "log_score": log_score(d, rows.y, censored=sides),
-        "crps": float(np.mean(crps)),
+        "crps": float(crps_of_rows(d, rows.y, sides).mean()),
         "coverage": float(
             np.mean([coverage(*pair, level, censored=sides) for pair in columns])
         ),
@@ -106,7 +91,8 @@ def compare_density_regressors(
         The means over the folds of ``log_score``, ``crps``, ``coverage`` (of central
         90% intervals), ``rmse`` and ``fit_seconds``, and the folds' standard
         deviation ``log_score_std``. With several targets, the log score is joint
-        and the others are averaged over the targets.
+        and the others are averaged over the targets. The name of the columns says
+        which folds were used.
     """
     rows = Rows.check(X, y, groups=groups, censored=censored, time=time)
     seed = integer_seed(random_state)
@@ -127,12 +113,13 @@ def compare_density_regressors(
         if rows.censored.any() and not learns_from_censored(model):
             raise ValueError(f"{name!r} cannot learn from censored rows. Leave it out.")
     chosen.setdefault("Constant Gaussian", ConstantGaussian(seed))
-    folds = make_folds(cv, rows, seed, scores_the_future(cv, rows, time))
     scores = score_folds(
         chosen,
         rows,
-        folds,
+        cv,
         partial(density_scores, support),
+        seed=seed,
+        time=time,
         n_jobs=n_jobs,
         progress=progress,
     )

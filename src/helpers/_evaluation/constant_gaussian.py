@@ -14,7 +14,7 @@ from helpers._distributions.mixture import Mixture
 from helpers._estimators.any_model import fit_copy
 from helpers._estimators.training_rows.holdout import hold_out
 from helpers._estimators.training_rows.rows import Rows
-from helpers._evaluation.on_table import OnTable
+from helpers._evaluation.table_regressor import TableRegressor
 from helpers._preprocessing.scaling import Scale
 from helpers._utils.random import generator
 
@@ -43,8 +43,8 @@ class ConstantGaussian(BaseEstimator):
         X, t = whole.table, whole.targets
         ((rows, held),) = hold_out(whole.blocks, 0.2, 1, generator(self.random_state))
         models = [
-            OnTable(make_pipeline(StandardScaler(), RidgeCV())),
-            OnTable(
+            TableRegressor(make_pipeline(StandardScaler(), RidgeCV())),
+            TableRegressor(
                 HistGradientBoostingRegressor(
                     min_samples_leaf=10, random_state=self.random_state
                 )

@@ -39,6 +39,16 @@ def make_folds(cv: Any, rows: Rows, seed: int, forward: bool) -> list[Split]:
     return [Split(*fold) for fold in folds]
 
 
+def _named(cv: Any, rows: Rows, n_folds: int, forward: bool) -> str:
+    """What `make_folds` made, in a few words."""
+    if forward:
+        return f"{n_folds} folds, forward in time"
+    if not np.isscalar(cv):
+        source = type(cv).__name__ if hasattr(cv, "split") else "cv"
+        return f"{n_folds} folds, from {source}"
+    return f"{n_folds} shuffled folds" + " of groups" * (rows.n_groups < len(rows))
+
+
 def scores_the_future(cv: Any, rows: Rows, time: Any) -> bool:
     """Whether to score later rows from earlier ones: if asked, or if they are a series.
 
@@ -95,13 +105,17 @@ def _score_fold(
 def score_folds(
     models: Mapping[str, Any],
     rows: Rows,
-    folds: list[Split],
+    cv: Any,
     scores: Scores,
     *,
+    seed: int,
+    time: Any,
     n_jobs: int | None,
     progress: bool,
 ) -> pd.DataFrame:
-    """One row of scores for each model and fold."""
+    """One row of scores for each model and fold. The columns' name gives the folds."""
+    forward = scores_the_future(cv, rows, time)
+    folds = make_folds(cv, rows, seed, forward)
     index = pd.MultiIndex.from_product(
         [list(models), range(len(folds))], names=["model", "fold"]
     )
@@ -109,7 +123,8 @@ def score_folds(
         delayed(_score_fold)(models[name], rows, folds[k], scores) for name, k in index
     )
     results = progress_bar(results, len(index), "Cross-validating", progress)
-    return pd.DataFrame(list(results), index=index)
+    table = pd.DataFrame(list(results), index=index)
+    return table.rename_axis(columns=_named(cv, rows, len(folds), forward))
 
 
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Scores for predicted distributions."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from helpers._distributions.mixture import (
     per_row,
     univariates,
 )
-from helpers._distributions.observation.intervals import check_censored
+from helpers._distributions.observation.intervals import check_censored, check_censoring
 from helpers._distributions.scalar.hdr import log_mass_beyond_hdr
 from helpers._estimators.any_model import predict_distribution
 from helpers._evaluation.censoring import imputed
@@ -28,11 +29,14 @@ from helpers._utils.checks import (
 )
 
 
-def _log_likelihoods(d: Mixture, t: ArrayLike, censored: ArrayLike | None) -> Array:
+def log_likelihoods(d: Mixture, t: ArrayLike, censored: ArrayLike | None) -> Array:
+    """Each row's ln p, with a step's probability counted per unit of the target."""
     t, sides = with_censoring(t, censored)
     log_p = check_mixture(d).logpdf(t, censored=sides)
+    sides = check_censored(sides, len(d))
     for y, observation in zip(per_row(d, t, "t").T, observations_in(d), strict=True):
-        ruled_out = ~observation.is_possible(y, check_censored(sides, len(y)))
+        log_p -= observation.log_step(y, sides)
+        ruled_out = ~observation.is_possible(y, sides)
         if ruled_out.any():
             warnings.warn(
                 f"The score is infinite, since {ruled_out.sum():,} of the {len(y):,} "
@@ -50,10 +54,12 @@ def log_score(
 
     .. math:: -\frac1n \sum_{q=1}^n \ln p(t_q \mid x_q)
 
-    At a count, a limit or a ``censored`` row, p is a probability. So compare scores
-    only between distributions with the same support.
+    For a target with a step, p is the probability divided by the step. So a count keeps
+    its probability, and rounding to 0.1 scores as a density does. At a point mass or a
+    ``censored`` row, p is a plain probability. So compare scores only between
+    distributions with the same point masses, or else compare by CRPS.
     """
-    return float(-_log_likelihoods(distribution, t, censored).mean())
+    return float(-log_likelihoods(distribution, t, censored).mean())
 
 
 def log_likelihood_scorer(
@@ -70,20 +76,61 @@ def log_likelihood_scorer(
     metadata routing on, ``sample_weight`` and ``censored`` reach it unasked.
     """
     check_aligned(X, y=y, sample_weight=sample_weight, censored=censored)
-    log_p = _log_likelihoods(predict_distribution(estimator, X), y, censored)
-    weights = check_weights(sample_weight, len(log_p))
-    return float(np.average(np.where(weights > 0, log_p, 0), weights=weights))
+    log_p = log_likelihoods(predict_distribution(estimator, X), y, censored)
+    return _average(log_p, sample_weight)
 
 
-def _routing() -> MetadataRequest:
-    request = MetadataRequest("log_likelihood_scorer")
+def crps_of_rows(d: Mixture, t: ArrayLike, censored: ArrayLike | None) -> Array:
+    """Each row's CRPS, averaged over the targets.
+
+    For a censored row it is the part that holds wherever the truth lies.
+    """
+    t, censored = with_censoring(t, censored)
+    targets, sides = per_row(d, t, "t"), check_censored(censored, len(d))
+    check_censoring(sides.any(), observations_in(d))
+    if not sides.any():
+        return np.mean([d.marginal(k).crps(y) for k, y in enumerate(targets.T)], 0)
+    chunks = univariates(d, "", 32)
+    below, above = np.hstack([own.crps_sides(targets[r, 0]) for r, own in chunks])
+    return below * (sides >= 0) + above * (sides <= 0)
+
+
+def crps_scorer(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    *,
+    censored: ArrayLike | None = None,
+) -> float:
+    """Minus the mean CRPS, for scikit-learn's ``scoring=``. Higher is better.
+
+    It is in the target's units, and does not depend on a model's support. It is used as
+    ``log_likelihood_scorer`` is. Several targets are averaged. A ``censored`` row
+    counts only the error that is certain, which favours overshooting.
+    """
+    check_aligned(X, y=y, sample_weight=sample_weight, censored=censored)
+    scores = crps_of_rows(predict_distribution(estimator, X), y, censored)
+    return -_average(scores, sample_weight)
+
+
+def _average(scores: Array, sample_weight: ArrayLike | None) -> float:
+    weights = check_weights(sample_weight, len(scores))
+    return float(np.average(np.where(weights > 0, scores, 0), weights=weights))
+
+
+def _routing(owner: str) -> MetadataRequest:
+    request = MetadataRequest(owner)
     for name in ("sample_weight", "censored"):
         request.score.add_request(param=name, alias=True)
     return request
 
 
-# It stays a function, by which name stored searches refer to it.
-vars(log_likelihood_scorer)["get_metadata_routing"] = _routing
+# They stay functions, by whose names stored searches refer to them.
+for _scorer in (log_likelihood_scorer, crps_scorer):
+    vars(_scorer)["get_metadata_routing"] = partial(_routing, _scorer.__name__)
+# A stored search names a function's module, and this one is public.
+crps_scorer.__module__ = "helpers"
 
 
 def log_mass_beyond(

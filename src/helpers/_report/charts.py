@@ -48,7 +48,7 @@ def chart(
         return float(9 + 82 * (value - low) / (high - low))
 
     def is_likely(value: float) -> bool:
-        slack = width / 4
+        slack = 1e-6 * width
         turn = period or np.inf
         return any(
             (value - answer.low + slack) % turn
@@ -69,7 +69,7 @@ def chart(
     ]
     longest = len(with_unit(high, unit, high - low))
     unit = unit if longest < 10 or "%" in unit else ""
-    values = np.array(ticks(low, high, 4 if longest > 5 else 6))
+    values = np.array(ticks(low, high, 4 if longest > 8 else 5 if longest > 5 else 6))
     if period and high - low > period / 2:
         values = period / 4 * np.arange(4 * low // period + 1, 4 * high // period + 1)
     if len(middles) < 7:  # They are single values, such as counts.

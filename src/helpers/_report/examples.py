@@ -4,16 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 
 from helpers._distributions.mixture import Mixture, observations_in
 from helpers._distributions.scalar.wrapped import arc
+from helpers._report.accuracy import answer_ranges
 from helpers._report.answers import on_a_line
 from helpers._report.verdict import Verdict
 from helpers._utils.checks import Array
 
 _N_BARS, _N_TRIED = 44, 25
+_VISIBLE_LEAN = 0.02  # of the mean from the median, as a share of the range
 _ENDS = ("", "_low", "_high", "_probability")
 
 
@@ -54,7 +55,7 @@ class Example(NamedTuple):
 
 
 def choose_examples(
-    d: Mixture, described: pd.DataFrame, y: Array, censored: Array
+    d: Mixture, described: pd.DataFrame, y: Array, censored: Array, level: float
 ) -> dict[str, int]:
     """For each thing that a row may show, the position of an ordinary one that does."""
     period = observations_in(d)[0].period
@@ -64,13 +65,7 @@ def choose_examples(
     lean = abs(arc((described["mean"] - described["median"]).to_numpy(), period))
     chances = described.filter(regex="_probability$").fillna(0)
     n_answers = described["n_answers"].to_numpy()
-    is_held = np.zeros(len(y), bool)
-    for k in range(1, chances.shape[1] + 1):
-        low, high = (described[f"answer_{k}_{end}"] for end in ("low", "high"))
-        above, span = (y - low).to_numpy(), (high - low).to_numpy()
-        if period:
-            above, span = above % period, span % period
-        is_held |= (above >= 0) & (above <= span)
+    _, is_held = answer_ranges(described, y, period)
 
     def choose(fits: Array, values: Any, quantile: float) -> int:
         """Among the rows that fit, one whose value lies near that quantile."""
@@ -84,7 +79,9 @@ def choose_examples(
         near = near[
             np.argsort(abs(error[near] - np.median(error[near])), kind="stable")
         ]
-        ripples = [max(bars(d[[row]])[0].n_peaks - n_answers[row], 0) for row in near]
+        ripples = [
+            max(bars(d[[row]], level).n_peaks - n_answers[row], 0) for row in near
+        ]
         return int(near[np.argmin(ripples)])
 
     single = n_answers == 1
@@ -107,65 +104,63 @@ def show_examples(
     described: pd.DataFrame,
     y: pd.Series,
     cells: pd.DataFrame,
+    level: float,
 ) -> list[Example]:
     """Only rows that bear out a finding, or else a typical one."""
     has_several = described["n_answers"].iloc[chosen["several_answers"]] > 1
-    figures = []
+    mean, median, low, high = described.iloc[chosen["skewed"]][
+        ["mean", "median", "low", "high"]
+    ]
+    kinds = []
     if verdict.several_answers and has_several:
-        figures.append(["several_answers"])
-    elif verdict.skewed:
-        figures.append(["skewed"])
+        kinds = ["several_answers"]
+    elif verdict.skewed and abs(mean - median) > _VISIBLE_LEAN * (high - low):
+        kinds = ["skewed"]
     if verdict.spread_varies and not verdict.several_answers:
-        figures.append(["certain", "spread_varies"])
+        kinds += ["certain", "spread_varies"]
 
     shown = []
-    for together in figures or [["typical"]]:
-        rows = [chosen[shows] for shows in together]
-        for shows, row, own in zip(together, rows, bars(d[rows]), strict=True):
-            found = described.iloc[row]
-            answers = [
-                Answer(*(found[f"answer_{k + 1}{end}"] for end in _ENDS))
-                for k in range(int(found["n_answers"]))
-            ]
-            middle = found["mean"], found["median"]
-            label, truth = y.index[row], y.iloc[row]
-            shown.append(
-                Example(shows, label, cells.iloc[row], truth, *middle, answers, own)
-            )
+    for shows in kinds or ["typical"]:
+        found = described.iloc[row := chosen[shows]]
+        answers = [
+            Answer(*(found[f"answer_{k + 1}{end}"] for end in _ENDS))
+            for k in range(int(found["n_answers"]))
+        ]
+        given = y.index[row], cells.iloc[row], y.iloc[row]
+        middle = found["mean"], found["median"]
+        shown.append(Example(shows, *given, *middle, answers, bars(d[[row]], level)))
     return shown
 
 
-def bars(d: Mixture) -> list[Bars]:
-    """Each row's bars, on one axis. A circle is cut where its row is least likely."""
+def bars(d: Mixture, level: float) -> Bars:
+    """One row's bars. A circle is cut where that row is least likely."""
     observation = observations_in(d)[0]
     step = observation.step
-    if observation.period and len(d) > 1:
-        return [bars(d[[row]])[0] for row in range(len(d))]
-    line, _ = on_a_line(d, np.zeros(len(d)))
-    low, high = line.ppf(0.004).min(), line.ppf(0.98).max()
-    high = min(line.ppf(0.996).max(), high + (high - low) / 4)
+    line, _ = on_a_line(d, np.zeros(1))
+    tail = (1 - level) / 2
+    levels = [min(0.004, tail), tail, 1 - tail, max(0.98, 1 - tail), 0.996]
+    low, start, end, high, far = line.quantiles(levels)[0]
+    high = max(min(far, high + (high - low) / 4), high)
     if (excess := high - low - (observation.period or np.inf)) > 0:
         low, high = low + excess / 2, high - excess / 2
     width = max(high - low, 1e-9 * abs(low), 1e-300) / _N_BARS
     if step:
         origin = observation.nearest(np.zeros(1))[0]
-        low, high = origin + step * np.round((np.array([low, high]) - origin) / step)
+        ends = np.array([low, start, high])
+        low, start, high = origin + step * np.round((ends - origin) / step)
+        low, start, high = low - step / 2, start - step / 2, high + step / 2
         width = step * np.ceil(width / step)
-        edges = np.arange(low - step / 2, high + step / 2 + 0.999 * width, width)
-    else:
-        edges = low + width * np.arange(_N_BARS + 1)
-    below = np.column_stack([line.cdf(edge) for edge in edges])
+    elif end > start:  # The range is then a whole number of bars.
+        width = (end - start) / max(round((end - start) / width), 1)
+    n_before, n_after = np.ceil(np.array([start - low, high - start]) / width - 1e-6)
+    edges = start + width * np.arange(-n_before, max(n_after, 1) + 1)
+    below = line[np.zeros(len(edges), int)].cdf(edges)
 
-    masses: list[dict[float, float]] = [{} for _ in range(len(d))]
+    masses = {}
     if width != step and not observation.period:  # Else a limit has a bar of its own.
         inside = observation.high - max(step / 2, 1e-6 * width)
-        at_low, at_high = line.cdf(observation.low), 1 - line.cdf(inside)
-        below = np.clip(below, at_low[:, None], 1 - at_high[:, None])
-        for limit, chances in [(observation.low, at_low), (observation.high, at_high)]:
-            for row in np.flatnonzero(chances >= 0.01):
-                masses[row][limit] = float(chances[row])
-    chances = np.diff(below)
-    if width != step or chances.shape[1] > 20:
-        # The components' ripples mean nothing.
-        chances = gaussian_filter1d(chances, 1.3)
-    return [Bars(edges, *own) for own in zip(chances, masses, strict=True)]
+        at_low, at_high = line.cdf(observation.low)[0], 1 - line.cdf(inside)[0]
+        at_low, at_high = (mass * (mass >= 0.01) for mass in (at_low, at_high))
+        below = np.clip(below, at_low, 1 - at_high)
+        masses = {observation.low: float(at_low), observation.high: float(at_high)}
+    return Bars(edges, np.diff(below), {k: mass for k, mass in masses.items() if mass})

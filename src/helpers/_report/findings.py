@@ -22,6 +22,7 @@ class Findings:
 
     verdict: Verdict
     accuracy: Accuracy
+    calibration: pd.DataFrame
     effects: list[Effect]
     shown: list[Example]
     examples: dict[str, int]  # For each question, a position in `held_out`.
@@ -34,6 +35,7 @@ class Findings:
     units: dict[Any, str]  # by column
     censored: Any
     support: Support
+    extremes: tuple[float, float]  # the least and the greatest target
     level: float
     in_time: bool
     densities: pd.DataFrame

@@ -20,6 +20,7 @@ from helpers._evaluation.compare_densities import density_scores
 from helpers._evaluation.compare_trees import compare_tree_regressors
 from helpers._evaluation.constant_gaussian import ConstantGaussian
 from helpers._evaluation.folds import make_folds
+from helpers._evaluation.importances import feature_importances
 from helpers._evaluation.new_rows import check_rows
 from helpers._report.predictions import describe, row_notes
 from helpers._tables.schema import Table
@@ -103,24 +104,12 @@ def predict_fold(model: Any, rows: Rows, fold: Split, level: float) -> Fold:
     d = model.predict_distribution(table)
     predictions = describe(d, level).set_axis(fold.held_out)
     predictions["notes"] = row_notes(check_rows(model, table), len(table))
-    return Fold(d, predictions, _importances(model, held))
-
-
-def _importances(model: Any, rows: Rows) -> pd.Series:
-    """How much the log score rises when each column in turn is shuffled."""
-    rng, width = np.random.default_rng(0), rows.table.values.shape[1]
-    rows = rows[rng.permutation(len(rows))[: np.clip(4000 // width, 20, 300)]]
-
-    def losses(j: int) -> Array:
-        values = rows.table.values.copy()
-        values[:, j : j + 1] = np.roll(values[:, j : j + 1], 1, axis=0)
-        d = model.predict_distribution(Table(rows.table.schema, values))
-        return -d.logpdf(rows.y, censored=rows.censored)
-
-    unshuffled = losses(width)
-    # Capped, since one row that is made absurd could outweigh all the rest.
-    rises = [np.clip(losses(j) - unshuffled, -10, 10).mean() for j in range(width)]
-    return pd.Series(rises, rows.table.schema.names)
+    n_shuffled = np.clip(4000 // table.values.shape[1], 20, 300)
+    some = held[np.random.default_rng(0).permutation(len(held))[:n_shuffled]]
+    importances = feature_importances(
+        model, some.table, some.y, kind="log_score", n_repeats=1, censored=some.censored
+    )
+    return Fold(d, predictions, importances)
 
 
 def joined(folds: list[Fold]) -> Fold:

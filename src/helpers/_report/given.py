@@ -11,7 +11,7 @@ import pandas as pd
 from helpers._estimators.training_rows.rows import Rows
 from helpers._estimators.training_rows.time import check_time, run_through_time
 from helpers._evaluation.folds import scores_the_future
-from helpers._report.predictions import as_given
+from helpers._report.predictions import as_given, rows_in_file
 from helpers._report.time_order import counted_time
 from helpers._tables.amounts import split_bounds
 from helpers._tables.cells import Cells, index_columns, read_cells
@@ -19,7 +19,7 @@ from helpers._tables.columns import Column
 from helpers._tables.convert import convert_cells
 from helpers._tables.prepare_table import find_column, prepare_table
 from helpers._tables.schema import as_pandas
-from helpers._utils.checks import check_aligned
+from helpers._utils.checks import Array, check_aligned
 
 _FEWEST_ROWS, _FEWEST_GROUPS = 30, 6
 
@@ -31,6 +31,7 @@ class Given(NamedTuple):
     y: pd.Series
     forward: bool  # whether later rows are to be scored from earlier ones
     cells: pd.DataFrame  # of those rows, as they will be written back
+    in_file: Array | None  # their numbers in a spreadsheet
     notes: list[str]
     units: dict[Any, str]
     source: Path | None
@@ -104,9 +105,10 @@ def read_given(table: Any, target: Any, options: dict[str, Any], **roles: Any) -
         column.name: _unit(column, table, read.units)
         for column in [*rows.table.schema.columns, target_column]
     }
-    cells = cells.iloc[y.index]
+    cells, in_file = cells.iloc[y.index], rows_in_file(read)
+    in_file = None if in_file is None else in_file[y.index]
     y = pd.Series(rows.y, cells.index, name=y.name)
-    return Given(rows, y, forward, cells, notes, units, source, options)
+    return Given(rows, y, forward, cells, in_file, notes, units, source, options)
 
 
 def _time_and_series(

@@ -13,7 +13,7 @@ from helpers._estimators.any_model import fit_copy, with_parameter
 from helpers._estimators.targets.infer_support import resolve_support
 from helpers._estimators.targets.infer_transform import resolve_transform
 from helpers._evaluation.folds import summarise
-from helpers._report.accuracy import measure_accuracy
+from helpers._report.accuracy import check_groups, measure_accuracy
 from helpers._report.effects import find_effects
 from helpers._report.examples import choose_examples, show_examples
 from helpers._report.fitting import (
@@ -148,24 +148,31 @@ def make_report(
     if verdict.predictable is False and (accuracy.beats_guess or verdict.spread_varies):
         verdict = verdict.in_doubt("predictable")
     y, cells = given.y.iloc[positions], given.cells.iloc[positions]
-    examples = choose_examples(d, described, held.y, held.censored)
+    labels = y.index if given.in_file is None else given.in_file[positions]
+    examples = choose_examples(d, described, held.y, held.censored, level)
     helps = verdict.predictable or accuracy.beats_guess
     every_row = described.reindex(range(len(rows)))
     return Report(
         verdict=verdict,
         accuracy=accuracy,
+        calibration=check_groups(d, held, list(importances.index), level),
         effects=find_effects(model, rows, importances, level) if helps else [],
-        shown=show_examples(verdict, examples, d, described, y, cells),
+        shown=show_examples(
+            verdict, examples, d, described, y.set_axis(labels), cells, level
+        ),
         examples=examples,
         notes=notes,
         warning=warning,
         model=model,
-        predictions=beside(given.cells, prefixed(every_row, "held_out_")),
+        predictions=beside(
+            given.cells, prefixed(every_row, "held_out_", given.in_file)
+        ),
         held_out=d,
         y=y,
         units=given.units,
         censored=held.censored,
         support=support,
+        extremes=(rows.y.min(), rows.y.max()),
         level=level,
         in_time=given.forward,
         densities=densities,

@@ -10,6 +10,7 @@ import pandas as pd
 from helpers._distributions.mixture import Mixture, observations_in
 from helpers._report.answers import find_answers, on_a_line
 from helpers._tables.cells import Cells
+from helpers._utils.checks import Array
 
 _FORMULA = re.compile(r"\s*[-+=@]")
 # A signed amount, such as -1,200 or -$5, in which nothing names a cell or a function.
@@ -25,7 +26,7 @@ def describe(d: Mixture, level: float) -> pd.DataFrame:
     shares = [answers.probabilities for answers in find_answers(line)]
     counts, observation = np.array([*map(len, shares)]), observations_in(d)[0]
     columns = {"mean": d.mean(), "mode": d.mode(), "low": low, "high": high}
-    columns |= {"median": observation.nearest(line.ppf(0.5)), "n_answers": counts}
+    columns |= {"median": observation.nearest(line.median()), "n_answers": counts}
     for k in range(counts.max()):
         found = np.full((4, len(d)), np.nan)
         if k == 0:
@@ -66,6 +67,14 @@ def as_given(cells: Cells, converted: pd.DataFrame) -> pd.DataFrame:
     return given.reset_index(drop=True) if cells.file_name else given
 
 
+def rows_in_file(cells: Cells) -> Array | None:
+    """The number that a spreadsheet shows beside each row, if that is known."""
+    numbers = cells.text.row_numbers() if cells.text else None
+    if numbers is None or cells.table.index.max() >= len(numbers):
+        return None
+    return numbers[cells.table.index]
+
+
 def beside(given: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
     """Our names are the same in every file, so a user's column gives way to them."""
     taken, names = {"row", *ours, *given}, list(given)
@@ -97,6 +106,25 @@ def write_csv(table: pd.DataFrame, file: Path, index: bool = True) -> None:
     )
 
 
-def prefixed(described: pd.DataFrame, prefix: str) -> pd.DataFrame:
-    """With a prefix on every column but the notes."""
-    return described.add_prefix(prefix).rename(columns={f"{prefix}notes": "notes"})
+def prefixed(
+    described: pd.DataFrame, prefix: str, in_file: Array | None
+) -> pd.DataFrame:
+    """With a prefix on every column but the notes, and then the rows' numbers."""
+    table = described.add_prefix(prefix).rename(columns={f"{prefix}notes": "notes"})
+    return table if in_file is None else table.assign(row_in_file=in_file)
+
+
+def rounded(table: pd.DataFrame, prefix: str) -> pd.DataFrame:
+    """With the predictions to six digits, or to a thousandth of their range."""
+    width = abs(table[f"{prefix}high"] - table[f"{prefix}low"]).to_numpy()
+    ours = rf"{prefix}(mean|mode|median|low|high|answer_\d+(_low|_high|_probability)?)"
+    table = table.copy(deep=False)
+    for name in filter(re.compile(ours).fullmatch, map(str, table.columns)):
+        values = table[name].to_numpy()
+        digits = np.full(len(values), 6.0)
+        if not name.endswith("probability"):
+            with np.errstate(all="ignore"):
+                digits = np.fmax(digits, np.log10(abs(values) / width) + 4)
+        pairs = zip(values, np.minimum(digits, 15).astype(int), strict=True)
+        table[name] = [float(f"{value:.{k}g}") for value, k in pairs]
+    return table

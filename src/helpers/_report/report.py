@@ -8,7 +8,7 @@ from pathlib import Path
 from helpers._report.files import MODEL, PAGE, PREDICTIONS, write_outputs
 from helpers._report.findings import Findings
 from helpers._report.page import render
-from helpers._report.predictions import write_csv
+from helpers._report.predictions import rounded, write_csv
 from helpers._storage.files import save
 
 
@@ -34,6 +34,9 @@ class Report(Findings):
         The values that the target can take.
     coverage : float
         The share of held-out intervals at ``level`` that held the target.
+    calibration : DataFrame
+        ``calibration`` of the held-out rows, by each important column of labels, and by
+        the year or the month. It is empty if there is no such column.
     densities, trees : DataFrame
         The comparisons. ``trees`` is computed when it is first asked for, and is None
         for a censored target or an angle.
@@ -50,7 +53,7 @@ class Report(Findings):
         page = render(self, whole_page=True)
         writers: dict[str, Callable[[Path], object]] = {
             PAGE: lambda file: file.write_text(page, "utf-8"),
-            PREDICTIONS: partial(write_csv, self.predictions),
+            PREDICTIONS: partial(write_csv, rounded(self.predictions, "held_out_")),
             MODEL: partial(save, self.model),
         }
         write_outputs(folder := Path(folder).expanduser(), writers, self.source)

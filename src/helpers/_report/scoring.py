@@ -9,7 +9,15 @@ import pandas as pd
 from helpers._estimators.training_rows.rows import read_rows
 from helpers._evaluation.new_rows import check_rows
 from helpers._report.given import Given
-from helpers._report.predictions import as_given, beside, describe, prefixed, row_notes
+from helpers._report.predictions import (
+    as_given,
+    beside,
+    describe,
+    prefixed,
+    rounded,
+    row_notes,
+    rows_in_file,
+)
 from helpers._tables.amounts import FRACTION
 from helpers._tables.cells import format_of, read_cells
 from helpers._tables.columns import Column
@@ -79,7 +87,8 @@ def score_file(
     level = kept["level"] if level is None else level
     ours = describe(model.predict_distribution(table), level)
     ours["notes"] = row_notes(check_rows(model, table), len(table))
-    return beside(given, prefixed(ours, "predicted_")), notes
+    scored = beside(given, prefixed(ours, "predicted_", rows_in_file(cells)))
+    return rounded(scored, "predicted_"), notes
 
 
 def _check_percentages(

@@ -37,6 +37,7 @@ class Finding(NamedTuple):
     answer: bool | None
     measured: dict[str, float]
     too_few_rows: bool = False  # for a no
+    has_signs: bool = False  # of a yes, which are too weak for one
 
     @property
     def evidence(self) -> str:
@@ -117,12 +118,15 @@ def _several_answers(sample: _Sample, independent: float) -> Finding:
     share = n_split / len(sample.y)
     minor, between, major = hits
     peak, valley = np.round(independent * np.array([min(minor, major), between]))
-    emptier = binom.cdf(valley, peak + valley, 0.5) < 0.005
+    by_chance = binom.cdf(valley, peak + valley, 0.5)
     # So many in the valley would be unlikely, if it were even half as high as the peak.
     level = binom.sf(valley - 1, peak + valley, 1 / 3) < 0.025
-    answer = _three_ways(share >= _REAL_SHARE and emptier, share < _REAL_SHARE or level)
+    answer = _three_ways(
+        share >= _REAL_SHARE and by_chance < 0.005, share < _REAL_SHARE or level
+    )
     measured = {"share": share, "minor": minor, "between": between, "major": major}
-    return Finding("several_answers", answer, measured)
+    has_signs = bool(share >= _REAL_SHARE and by_chance < 0.05)
+    return Finding("several_answers", answer, measured, has_signs=has_signs)
 
 
 def _skewed(sample: _Sample) -> Finding:
@@ -143,6 +147,7 @@ def _skewed(sample: _Sample) -> Finding:
         "skewed",
         _three_ways(((lows > 0.53) & (shares > 0.56)).any(), highs.max() < 0.575),
         {"share": shares.max()},
+        has_signs=bool(((lows > 0.5) & (shares > 0.56)).any()),
     )
 
 
@@ -165,6 +170,7 @@ def _spread_varies(sample: _Sample) -> Finding:
         "spread_varies",
         _three_ways(low > 1.15 and found > 1.3, high < 1.4),
         {"low": low, "ratio": found, "high": high},
+        has_signs=bool(low > 1 and found > 1.3),
     )
 
 

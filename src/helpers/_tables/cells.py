@@ -46,6 +46,8 @@ class Cells:
         None if the table was not typed: a DataFrame, or a Parquet file.
     may_hold_totals : bool
         Whether a first or last row that sums the others is to be refused.
+    text : TextFile or None
+        What the cells were read from, if they were typed.
     """
 
     table: pd.DataFrame
@@ -57,6 +59,7 @@ class Cells:
     has_percent_format: bool = False
     file_name: str | None = None
     may_hold_totals: bool = False
+    text: TextFile | None = None
 
     @property
     def needs_converting(self) -> bool:
@@ -148,12 +151,14 @@ def _read_typed(
             layout["usecols"] = column_numbers(layout["usecols"])
     all_text = all_text or bool(_MEANING & set(options))
     try:
-        table, header, sep = read_text(TextFile(source, file.name, layout), all_text)
+        table, header, cells.text = read_text(
+            TextFile(source, file.name, layout), all_text
+        )
     except pd.errors.EmptyDataError:
         advice = other_sheets(cells.sheets) or (" Check the path.",)
         raise OptionError(f"{file.name} is empty.", *advice) from None
     cells.units = header.units
-    cells.commas_likely = sep == ";"
+    cells.commas_likely = cells.text.options["sep"] == ";"
     cells.notes += header.notes
     cells.table = _trimmed(table.iloc[: len(table) - n_footer])
     _drop_unnamed(cells, is_header_found=bool(header.names))

@@ -19,12 +19,14 @@ from helpers._tables.amounts import evident_decimal
 from helpers._tables.columns import may_be_numbered_labels
 from helpers._tables.header import ADVICE, Header, Line, check_names, find_header
 from helpers._utils.advice import OptionError, Options
+from helpers._utils.checks import Array
 from helpers._utils.limits import check_size, most_rows
 
 _FIRST_LINES, _FIRST_CELLS = 100, 50_000
 # With any other option, the user has said how the file is laid out.
 _LEAVE_THE_HEADER_OPEN = {"sep", "encoding", "encoding_errors", "nrows", "usecols"}
 _LEAVE_THE_HEADER_OPEN |= {"quoting", "quotechar", "engine", "low_memory"}
+_SKIPPING = {"comment", "on_bad_lines", "skip_blank_lines", "escapechar"}
 
 
 class TextFile(NamedTuple):
@@ -66,9 +68,31 @@ class TextFile(NamedTuple):
             raise pd.errors.ParserError("they have more cells")
         return cells.iloc[:, : table.shape[1]].set_axis(table.columns, axis=1)
 
+    def row_numbers(self) -> Array | None:
+        """Where a spreadsheet shows each row that `parse` gives, counted from 1.
 
-def read_text(file: TextFile, all_text: bool) -> tuple[pd.DataFrame, Header, Any]:
-    """The cells, the header that was found, and the separator.
+        None if an option makes pandas skip lines by a rule of its own.
+        """
+        options = self.options
+        skipped: Any = options.get("skiprows") or 0
+        if callable(skipped) or _SKIPPING & set(options):
+            return None
+        skipped = range(skipped) if np.ndim(skipped) == 0 else skipped
+        quotes = {k: options[k] for k in ("quoting", "quotechar") if k in options}
+        sep = options["sep"] if len(options["sep"] or "") == 1 else ","
+        with self.open() as text:
+            lines = csv.reader(text, delimiter=sep, skipinitialspace=True, **quotes)
+            numbers = [
+                k + 1
+                for k, line in enumerate(lines)
+                if k not in skipped and (line[1:] or "".join(line).strip())
+            ]
+        header = options.get("header", None if "names" in options else 0)
+        return np.array(numbers[0 if header is None else np.max(header) + 1 :])
+
+
+def read_text(file: TextFile, all_text: bool) -> tuple[pd.DataFrame, Header, TextFile]:
+    """The cells, the header that was found, and the file with its layout as options.
 
     Unless `all_text`, a long file's columns of plain numbers come back as numbers.
     """
@@ -85,7 +109,7 @@ def read_text(file: TextFile, all_text: bool) -> tuple[pd.DataFrame, Header, Any
     check_size(len(table), table.shape[1], file.name)
     if "quoting" not in file.options and isinstance(file.source, Path):
         _check_quotes(file, table)
-    return table, header, file.options["sep"]
+    return table, header, file
 
 
 def _laid_out(file: TextFile) -> tuple[TextFile, Header, list[Line]]:

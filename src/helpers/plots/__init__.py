@@ -19,13 +19,13 @@ tell apart (Okabe and Ito's):
 
 from helpers.plots._arm import plot_arm
 from helpers.plots._densities import plot_data, plot_density
+from helpers.plots._features import plot_effects, plot_explanation, plot_importances
 from helpers.plots._live import live_figure
 from helpers.plots._mixture import plot_mixture
 from helpers.plots._scores import (
+    plot_calibration,
     plot_comparison,
     plot_coverage,
-    plot_explanation,
-    plot_importances,
     plot_learning_curve,
     plot_pit,
 )
@@ -41,10 +41,12 @@ __all__ = [
     "TRUTH",
     "live_figure",
     "plot_arm",
+    "plot_calibration",
     "plot_comparison",
     "plot_coverage",
     "plot_data",
     "plot_density",
+    "plot_effects",
     "plot_explanation",
     "plot_importances",
     "plot_learning_curve",

@@ -1,8 +1,8 @@
-"""Scores, importances and calibration."""
+"""Scores and calibration."""
 
-from collections.abc import Iterable
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +11,7 @@ from scipy.stats import binom
 from sklearn.utils.validation import check_is_fitted
 
 from helpers._distributions.mixture import Mixture, check_mixture
-from helpers._estimators.network.mdn import MDNRegressor
+from helpers._estimators.any_model import unwrapped
 from helpers._evaluation.scores import log_mass_beyond
 from helpers._tables.amounts import with_censoring
 from helpers._utils.checks import check_choice, check_count
@@ -21,9 +21,9 @@ from helpers.plots._style import (
     MIXTURE,
     TREE,
     TRUTH,
-    as_typed,
     axes_or_new,
     legend_above,
+    name_rows,
 )
 
 _BASELINES = {"Linear regression", "Constant Gaussian"}
@@ -34,26 +34,19 @@ _AXIS_LABELS = {
     "crps": "CRPS",
     "log_score": "log score (nats)",
     "fit_seconds": "seconds to fit",
-    "gain": "share of the reduction in loss",
-    "permutation": "rise in RMSE when shuffled",
 }
 
 
-def _name_rows(ax: Axes, names: Iterable[Any]) -> None:
-    labels = list(map(str, names))
-    ax.set_yticks(range(len(labels)), labels, **as_typed())
-    ax.set_ylim(len(labels) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
-
-
 def plot_comparison(
-    scores: pd.DataFrame, column: str = "rmse", *, ax: Axes | None = None
+    scores: pd.DataFrame, column: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """One column of a comparison of models, with a large dot for each mean.
 
     A table made with ``per_fold=True`` also shows each fold as a small dot.
     Otherwise a bar spans one standard deviation each way, if the table has it.
+    ``column`` is by default "rmse", or the first one if there is no such.
     """
+    column = column or ("rmse" if "rmse" in scores else scores.columns[0])
     values, ax = scores[check_choice(column, "column", list(scores))], axes_or_new(ax)
     names = values.index.unique(0)
     for y, name in enumerate(names):
@@ -67,55 +60,27 @@ def plot_comparison(
         ax.errorbar(
             folds.mean(), y, xerr=spread, fmt="D", color=colour, ms=7, mec=TRUTH
         )
-    _name_rows(ax, names)
-    ax.set_xlabel(_AXIS_LABELS.get(column, column))
+    name_rows(ax, names)
+    on = f", on {scores.columns.name}" if scores.columns.name else ""
+    ax.set_xlabel(f"{_AXIS_LABELS.get(column, column)}{on}")
     ax.grid(axis="y", color="#e6e6e6")
     return ax
 
 
-def plot_explanation(
-    effects: pd.DataFrame,
-    column: str = "median",
-    *,
-    top: int = 10,
-    ax: Axes | None = None,
-) -> Axes:
-    """The cells of one row that move its "median" or "width" most, from ``explain``."""
-    if (n_rows := effects["row"].nunique()) != 1:
-        raise ValueError(
-            f"These are {n_rows} rows' effects. Give explain(model, X[:1])."
-        )
-    values = effects[check_choice(column, "column", ["median", "width"])].to_numpy()
-    order = np.argsort(-abs(values), kind="stable")[: check_count(top, "top")]
-    ax = axes_or_new(ax)
-    ax.barh(range(len(order)), values[order], 0.7, color=MIXTURE)
-    ax.axvline(0, color=TRUTH, lw=1)
-    cells = effects.iloc[order][["column", "value"]].itertuples(index=False)
-    _name_rows(
-        ax,
-        [f"{k} = {v:.6g}" if isinstance(v, float) else f"{k} = {v}" for k, v in cells],
-    )
-    ax.set_xlabel(f"effect on the {column}, against a typical value")
-    return ax
-
-
-def plot_importances(
-    importances: pd.Series, *, top: int = 10, color: str = TREE, ax: Axes | None = None
-) -> Axes:
-    """Bars for the ``top`` largest values from ``feature_importances``."""
-    largest, ax = importances.nlargest(check_count(top, "top")), axes_or_new(ax)
-    ax.barh(range(len(largest)), largest, color=color)
-    _name_rows(ax, largest.index)
-    ax.set_xlabel(_AXIS_LABELS.get(str(importances.name), "importance"))
-    return ax
-
-
-def plot_learning_curve(model: MDNRegressor, *, ax: Axes | None = None) -> Axes:
-    """A fitted ``MDNRegressor``'s loss on training and held-out rows, step by step."""
+def plot_learning_curve(model: Any, *, ax: Axes | None = None) -> Axes:
+    """A fitted network's loss on training and held-out rows, step by step."""
+    model = unwrapped(model).estimator
     check_is_fitted(model)
+    if not hasattr(model, "learning_curve_"):
+        raise TypeError(
+            f"A {type(model).__name__} keeps no loss for each step. Pass an "
+            "MDNRegressor or a PlainMDN; from a blend, model.estimators_['Network']. "
+            "For any model's score by the number of rows, use scikit-learn's "
+            "learning_curve with scoring=helpers.crps_scorer."
+        )
     curve, ax = model.learning_curve_, axes_or_new(ax)
     ax.plot(curve["training"], "--", color=DATA, label="training rows")
-    if curve["validation"].notna().any():
+    if "validation" in curve and curve["validation"].notna().any():
         ax.plot(curve["validation"], color=MIXTURE, label="held-out rows")
     ax.set(xlabel="step", ylabel="loss (nats)")
     legend_above(ax)
@@ -173,4 +138,34 @@ def plot_coverage(
     covered = np.searchsorted(needed, levels, side="right") / len(needed)
     ax.plot(levels, covered, color=color, label=label)
     ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="stated level", ylabel="share covered")
+    return ax
+
+
+def plot_calibration(
+    table: pd.DataFrame, column: str = "coverage", *, ax: Axes | None = None
+) -> Axes:
+    """Each group's "coverage" or "bias", from ``calibration``.
+
+    A group that is off, in either way, has a cross. The dashes mark what a right
+    model would give. A grey bar spans the coverages that chance gives 95 times in 100.
+    """
+    values = table[check_choice(column, "column", ["coverage", "bias"])].to_numpy()
+    if ax is None:
+        size = 6.4, max(1.3 + 0.25 * len(table), 2)
+        ax = plt.subplots(figsize=size, layout="constrained")[1]
+    places, is_off = np.arange(len(table)), table["is_off"].to_numpy()
+    if column == "coverage":
+        level, n = table.attrs.get("level", 0.9), table["rows"].to_numpy()
+        low, high = np.array(binom.interval(0.95, n, level)) / n
+        ax.hlines(places, low, high, DATA, lw=7, alpha=0.3, label="chance")
+        ax.set_xlabel(f"share that the {100 * level:g}% interval held")
+    else:
+        level = 0
+        ax.set_xlabel("prediction less the truth, on average")
+    ax.axvline(level, color=TRUTH, lw=1, ls="--")
+    ax.plot(values[~is_off], places[~is_off], "o", color=MIXTURE, label="not off")
+    ax.plot(values[is_off], places[is_off], "X", color=TRUTH, ms=9, label="off")
+    is_pair = isinstance(table.index, pd.MultiIndex)
+    name_rows(ax, [f"{k} = {v}" for k, v in table.index] if is_pair else table.index)
+    legend_above(ax)
     return ax

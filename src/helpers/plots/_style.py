@@ -1,5 +1,6 @@
 """The palette and the style that every figure shares."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -71,3 +72,11 @@ def as_typed() -> dict[str, Any]:
 def legend_above(ax: Axes, ncols: int = 3) -> None:
     """A legend that cannot cover the data."""
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=ncols, frameon=False)
+
+
+def name_rows(ax: Axes, names: Iterable[Any]) -> None:
+    """Label the places 0, 1, … of the vertical axis, from the top."""
+    labels = list(map(str, names))
+    ax.set_yticks(range(len(labels)), labels, **as_typed())
+    ax.set_ylim(len(labels) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)

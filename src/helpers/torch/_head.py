@@ -1,5 +1,6 @@
 """`MixtureHead`: the last layer of a mixture density network."""
 
+import json
 import math
 from contextlib import nullcontext
 from typing import Any
@@ -12,11 +13,11 @@ from helpers._distributions.components.layout import Layout
 from helpers._distributions.loss import check_covariance
 from helpers._distributions.mixture import Mixture, as_mixture
 from helpers._distributions.observation.observation import Observations, observations_of
-from helpers._distributions.observation.support import check_support
-from helpers._distributions.observation.transform import check_transform
+from helpers._distributions.observation.support import Support, check_support
+from helpers._distributions.observation.transform import Transform, check_transform
 from helpers._storage.migrations import FORMAT_VERSION, VERSION, upgrade
 from helpers._utils.checks import Array, as_numbers, check_count, check_positive
-from helpers.torch._distributions import ObservedMixture, gaussian_mixture
+from helpers.torch._distributions import distribution_of
 from helpers.torch._loss import (
     at_least_float32,
     count_targets,
@@ -35,7 +36,8 @@ class MixtureHead(torch.nn.Module):
     in the target's own units. They start with the centres within one ``scale`` of
     ``centre``, and σ near ``scale``, so give those two or standardise the targets.
     Under autocast the head keeps its own precision, since a centre in half precision
-    has only two or three digits.
+    has only two or three digits. The ``state_dict`` records the settings, and a head
+    with other settings refuses it.
 
     Parameters
     ----------
@@ -107,6 +109,49 @@ class MixtureHead(torch.nn.Module):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(upgrade("MixtureHead", state))
 
+    def get_extra_state(self) -> Tensor:
+        """The settings, as a tensor so that any format of checkpoint can hold them.
+
+        They are ASCII codes, which survive half precision and averaging.
+        """
+        codes = list(json.dumps(self._settings()).encode())
+        return torch.tensor(codes, dtype=torch.float32, device="cpu")
+
+    def set_extra_state(self, state: Tensor) -> None:
+        """The settings have been checked before any weight was loaded."""
+
+    def _load_from_state_dict(self, state: Any, prefix: str, *args: Any) -> None:
+        # Checkpoints from before 0.4 hold no settings.
+        codes = state.setdefault(f"{prefix}_extra_state", self.get_extra_state())
+        stored = json.loads(bytes(codes.float().round().int().tolist()))
+        for name, value in self._settings().items():
+            if stored[name] != value:
+                raise RuntimeError(
+                    f"The checkpoint is of a head with {name}={stored[name]}, and this "
+                    f"one has {name}={value}. Build the head with that setting. To "
+                    f"load the weights anyway, delete '{prefix}_extra_state' from it."
+                )
+        super()._load_from_state_dict(state, prefix, *args)
+
+    def extra_repr(self) -> str:
+        """The settings, for ``print``."""
+        return ", ".join(f"{name}={value}" for name, value in self._settings().items())
+
+    def _settings(self) -> dict[str, str]:
+        """What decides the meaning of the weights, in one spelling."""
+        supports = [observation.support for observation in self._observations]
+        transforms = [observation.transform for observation in self._observations]
+        return {
+            "n_components": str(self.n_components),
+            "n_targets": str(self.n_targets),
+            "covariance": repr(self.covariance if self.n_targets > 1 else "isotropic"),
+            "min_scale": f"{self.min_scale:g}",
+            "support": _listed([None if s == Support() else s for s in supports]),
+            "transform": _listed(
+                ["log" if t == Transform("log") else t for t in transforms]
+            ),
+        }
+
     def forward(self, features: Tensor) -> Tensor:
         """The outputs z, in the order that ``mdn_loss`` takes."""
         m, c, _ = self._layout
@@ -159,14 +204,17 @@ class MixtureHead(torch.nn.Module):
         """The distribution that ``z`` stands for, on its device, to ``sample`` from.
 
         It is a ``MixtureSameFamily``, with the leading dimensions of ``z`` as its batch
-        shape. With a support, it has ``sample`` and ``log_prob`` for the observed
-        value, and that mixture is its ``hidden``.
+        shape. With a support or a transform, it answers for the observed value, and
+        that mixture is its ``hidden``. It has ``sample``, ``rsample``, ``log_prob``,
+        ``cdf``, ``mean``, ``variance`` and ``expand``. A target with a step has no
+        ``rsample``, and an angle has no ``cdf``, ``mean`` or ``variance``.
+
+        The gradients of ``rsample`` are unbiased, and also reach the weights. They do
+        so through draws that fall between the components. Between peaks that are over
+        about five σ apart such draws are rare, so train those weights by ``log_prob``.
         """
         self._layout.check_width(z.shape[-1])
-        z = at_least_float32(z)
-        if all(observation.is_plain for observation in self._observations):
-            return gaussian_mixture(z, self._layout)
-        return ObservedMixture(z, self._layout, self._observations)
+        return distribution_of(at_least_float32(z), self._layout, self._observations)
 
     def to_mixture(self, z: Tensor) -> Mixture:
         """The ``Mixture`` that ``z`` stands for, in NumPy on the CPU.
@@ -214,6 +262,10 @@ class MixtureHead(torch.nn.Module):
                 return self.linear(features)
             raised = {name: p.float() for name, p in self.linear.named_parameters()}
             return torch.func.functional_call(self.linear, raised, features)
+
+
+def _listed(each: list[Any]) -> str:
+    return repr(each[0] if len(set(each)) == 1 else each)
 
 
 def _units(

@@ -32,6 +32,7 @@ def mdn_loss(
 
     ``mask`` has the shape of E, and is True for the rows that count. The others get a
     loss and a gradient of 0, whatever they hold, so targets may be padded with NaN.
+    A mask of numbers is checked to hold only 0 and 1.
 
     Half precision is raised to float32. Values are not inspected, which would make a
     GPU wait: a NaN in a row that counts gives a NaN in E, and a target outside the
@@ -52,7 +53,13 @@ def mdn_loss(
         return _error(z, t, censored, layout, observations).reshape(rows)
 
     # Hide the padding first: masking E alone leaves 0 × NaN in the gradient.
-    padding = _one_a_row(mask, "mask", rows, z) == 0
+    mask = _one_a_row(mask, "mask", rows, z)
+    if mask.dtype != torch.bool and not ((mask == 0) | (mask == 1)).all():
+        raise ValueError(
+            "mask holds values other than 0 and 1. For an additive mask of 0 and −∞, "
+            "pass mask == 0. For weights, multiply each row's mdn_loss by its weight."
+        )
+    padding = mask == 0
     z, t = (part.masked_fill(padding[:, None], 0) for part in (z, t))
     error = _error(z, t, censored, layout, observations)
     return error.masked_fill(padding, 0).reshape(rows)

@@ -158,6 +158,19 @@ class Observation:
         """
         return namespace(lower).where(lower == upper, -self.log_slope(lower), 0)
 
+    def log_step(self, y: Any, censored: Any = 0) -> Any:
+        """ln of the step where y stands for one; 0 at a point mass or a bound.
+
+        A probability over its step is a density, whose score does not depend on it.
+        """
+        xp, half = namespace(y), self.step / 2
+        is_inside = xp.zeros_like(y) + censored == 0
+        if not self.truncated_low:
+            is_inside &= y > self.low + half
+        if not self.truncated_high:
+            is_inside &= y < self.high - half
+        return is_inside * math.log(self.step or 1)
+
     def affine(self, factor: float, shift: float) -> "Observation":
         """The observation model of factor × y + shift."""
         transform = self.transform and self.transform.affine(factor, shift)

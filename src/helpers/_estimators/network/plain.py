@@ -150,9 +150,10 @@ class PlainMDN(Stored, RegressorMixin, BaseEstimator):
             means, scales = means[..., 0], scales[..., 0]
         return Mixture(softmax(logits, axis=1), means, scales)
 
-    def predict(self, X: Any) -> Array:
-        """The conditional mean, shape (n,) or (n, c), as from any regressor."""
-        return self.predict_distribution(X).mean()
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The conditional mean, and with ``return_std`` the standard deviation too."""
+        d = self.predict_distribution(X)
+        return (d.mean(), d.std()) if return_std else d.mean()
 
     @property
     def learning_curve_(self) -> pd.DataFrame:

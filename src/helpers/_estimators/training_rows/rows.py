@@ -76,6 +76,12 @@ class Rows:
         rows.blocks = with_neighbours(rows.groups, rows.time)
         return rows
 
+    @classmethod
+    def plain(cls, matrix: Array, y: Array, weights: Array) -> "Rows":
+        """Independent rows of numbers, with one target."""
+        each, sides = np.arange(len(y)), np.zeros(len(y), np.int8)
+        return cls(Table.learn(matrix), y[:, None], weights, each, sides, None, each)
+
     def _find_time(self) -> None:
         """Decide the time and the series. An undated row counts as the earliest."""
         j = self.time_column = find_time_column(self.table, self.time, self.targets)
