@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.signal import lfilter
 
 from benchmarks.families import FAMILIES, LEVELS
 from benchmarks.textbook import crps
@@ -195,3 +196,13 @@ def test_a_second_date_and_a_steady_trend_are_no_lags():
     X["x"] = rng.normal(size=400)
     y = 2 * (np.arange(400) // 40) + X["x"] + rng.normal(size=400)
     assert_allclose(quick(X[:320], y[:320]).predict(X[360:]).mean(), 18, atol=1)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_spells_that_pass_do_not_widen_a_forecast_as_a_walk_would(seed):
+    rng = np.random.default_rng(seed)
+    spells = lfilter([1], [1, -0.8], rng.normal(0, 0.6, 900))  # Its variance is 1.
+    X = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=900)})
+    y = 50 + spells + rng.normal(0, 0.5, 900)
+    model = MDNRegressor(n_members=1, n_steps=300, random_state=0).fit(X[:700], y[:700])
+    assert model.predict_distribution(X[-1:]).std() == pytest.approx(1.12, rel=0.4)

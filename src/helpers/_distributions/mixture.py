@@ -274,7 +274,7 @@ class Mixture(Stored):
             )
         correlations = [
             covariance.observed_correlation(self._gaussians.take(rows), observations)
-            for rows in row_chunks(len(self), 2 * c * covariance.N_POINTS)
+            for rows in row_chunks(len(self), 4 * c * covariance.N_POINTS)
         ]
         sigma = self.std()
         return np.concatenate(correlations) * sigma[:, None] * sigma[:, :, None]

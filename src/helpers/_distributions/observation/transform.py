@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from helpers._storage.state import Stored, tagged
 from helpers._utils.arrays import namespace
 from helpers._utils.checks import one_each
@@ -61,9 +63,11 @@ class Transform(Stored):
         xp = namespace(t)
         inner = xp.clip(t, *self.curved)
         curve = xp.exp if self.kind == "log" else xp.sinh
+        on_curve = self.shift + self.scale * curve(self.sign * inner)
+        if xp is np and (t == inner).all():  # A tensor's values are not inspected.
+            return on_curve
         # Not t − inner, which is NaN where both are infinite.
         beyond = xp.where(t == inner, 0, t) - xp.where(t == inner, 0, inner)
-        on_curve = self.shift + self.scale * curve(self.sign * inner)
         return on_curve + beyond * xp.exp(self.log_slope(inner))
 
     def to_latent(self, y: Any) -> Any:

@@ -8,7 +8,6 @@ from scipy.stats import qmc
 
 from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.observation.observation import Observations
-from helpers._distributions.several.joint import latent_ranges, observe
 from helpers._utils.checks import Array
 
 N_POINTS = 2048
@@ -26,7 +25,7 @@ def _points(c: int) -> tuple[Array, Array]:
     """Sobol's points, as ascending levels that choose a component, and as noise."""
     points = qmc.Sobol(c + 1, seed=0).random(N_POINTS)
     points = points[points[:, 0].argsort()]
-    return points[:, 0], ndtri(points[:, 1:])
+    return points[:, 0], ndtri(points[:, 1:].T.copy())
 
 
 def observed_correlation(chunk: Gaussians, observations: Observations) -> Array:
@@ -41,18 +40,19 @@ def observed_correlation(chunk: Gaussians, observations: Observations) -> Array:
         return values.ravel().repeat(counts).reshape(n, N_POINTS)
 
     factors = chunk.as_full().scales
-    t = np.empty((c, n, N_POINTS))
-    for j in range(c):
-        t[j] = drawn(chunk.means[..., j])
+    y, is_kept = np.empty((n, c, N_POINTS)), np.ones((n, 1, N_POINTS), bool)
+    for j, observation in enumerate(observations):
+        t = drawn(chunk.means[..., j])
         for k in range(j + 1) if chunk.full else [j]:
-            t[j] += drawn(factors[..., j, k]) * noise[:, k]
-    t = np.moveaxis(t, 0, -1)
-    start, end = latent_ranges(observations, 1).offsets
-    is_kept = ((start < t) & (t < end)).all(axis=2, keepdims=True)
-    y = observe(t, observations) * is_kept
-    y -= y.sum(axis=1, keepdims=True) / np.maximum(is_kept.sum(1, keepdims=True), 1)
+            t += drawn(factors[..., j, k]) * noise[k]
+        if observation.is_truncated:
+            start, end = observation.latent_range(np.zeros(()))
+            is_kept[:, 0] &= (start < t) & (t < end)
+        y[:, j] = observation.observe(t)
     y *= is_kept
-    products = y.swapaxes(1, 2) @ y
+    y -= y.sum(axis=2, keepdims=True) / np.maximum(is_kept.sum(2, keepdims=True), 1)
+    y *= is_kept
+    products = y @ y.swapaxes(1, 2)
     sizes = np.sqrt(np.diagonal(products, 0, 1, 2)) + 1e-150
     correlation = products / sizes[:, None] / sizes[:, :, None]
     return np.where(np.eye(c, dtype=bool), 1, correlation)

@@ -30,6 +30,7 @@ class Term:
     line: the value, less the first point and over the second.
     gap: 1 where the value is missing.
     levels: for each point, 1 where the value equals it.
+    bumps: for each point, 1 there, falling to 0 at the points beside it.
     walk: for each step from one point to the next, a ramp along that step.
     slope: for each point, a change of slope there that fades away.
 
@@ -66,6 +67,8 @@ class Term:
             case "levels":
                 columns = (x[:, None] == self.points) * 1.0
                 omitted = 1 - columns.sum(axis=1)
+            case "bumps":
+                columns, omitted = _bumps(x, self.points)
             case "slope":
                 columns, omitted = _slope_walk(x, self.points)
             case _:
@@ -76,6 +79,14 @@ class Term:
             columns = (columns[:, :, None] * waves[:, None]).reshape(len(x), -1)
             omitted = omitted * len(self.harmonics)
         return np.where(np.isnan(columns), 0, columns), np.fmax(omitted, 0)
+
+
+def _bumps(x: Array, knots: Array) -> tuple[Array, Array]:
+    """Departures from the level that do not last; see `Term.basis`."""
+    ranks = np.arange(len(knots))
+    position = np.interp(x, knots, ranks, left=-1, right=len(knots))[:, None]
+    columns = np.maximum(1 - np.abs(position - ranks), 0)
+    return columns, 1 - columns.sum(axis=1)
 
 
 def _walk(x: Array, knots: Array) -> tuple[Array, Array]:
@@ -187,9 +198,9 @@ def choose_terms(rows: Rows, values: Array) -> tuple[list[Term], list[Term]]:
         n_knots = int(np.clip(_MOST_KNOTS * 100 / n_series, _FEW_KNOTS, _MOST_KNOTS))
         shared.append(Term("walk", j, _knots(known, n_knots)))
         shared += _slopes(j, known, seasons, _FEW_KNOTS) + _season_walks(seasons, known)
-        if len(np.unique(known)) <= len(known) / 2:
-            # What the rows of one time have in common need not last.
-            shared.append(Term("levels", j, np.sort(common_levels(known))[-n_knots:]))
+        if len(knots := _knots(known, n_knots)) <= len(known) / 2:
+            # What the rows of one time or of a few have in common need not last.
+            shared.append(Term("bumps", j, knots))
         if rows.series_column is not None:
             own += [line, Term("walk", j, _knots(known, _FEW_KNOTS)), *seasons]
             own += _slopes(j, known, seasons, _FEW_KNOTS // 2)
