@@ -46,7 +46,7 @@ PARTS: dict[str, dict[str, dict[str, Any]]] = {
         },
         "Baseline": NO_BASELINE,
         "Skewed features": {"_preprocessing.skew._LEAST_SKEW": np.inf},
-        "Feature relevance": {"_estimators.network.mdn._MOST_ROWS_FOR_GAINS": 0},
+        "Feature relevance": {"_estimators.parts.relevance._ROWS_A_COLUMN": 0},
         "Piecewise-linear inputs": {"_estimators.network.members.PIECEWISE_RATES": [0]},
         "Weight averaging": {"_estimators.network.training._AVERAGE_SPAN": 0},
         "Checkpoint margin": {"_estimators.network.training._MARGIN": 0},
@@ -57,6 +57,9 @@ PARTS: dict[str, dict[str, dict[str, Any]]] = {
         "Wide component": fixed("wide_logit", -30),
         "Sharpening": fixed("sharpening", 0),
         "Several splits": {"_estimators.forest.forest._ENOUGH_HELD_OUT": 0},
+    },
+    "GaussianProcessDensityRegressor": {
+        "Rotations": {"_estimators.gaussian_process.rotations._LEAST_WEIGHT": np.inf}
     },
     "BoostedMixtureRegressor": {
         "Baseline": NO_BASELINE,

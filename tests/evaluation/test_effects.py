@@ -112,3 +112,15 @@ def test_one_of_several_targets_is_explained():
     row = pd.DataFrame({"a": [1.0], "b": [1.0]})
     assert_allclose(explain(model, row, target="u")["median"], [1, 0], atol=0.25)
     assert feature_importances(model, X, kind="mean", target="v").index[0] == "b"
+
+
+def test_a_gap_that_moves_the_spread_is_seen():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1000, 2)), columns=["x", "gap"])
+    X.loc[:300, "gap"] = np.nan
+    y = X["x"] + rng.normal(size=1000) * (1 + 4 * X["gap"].isna())
+    model = MDNRegressor(**QUICK).fit(X, y)
+    assert feature_importances(model, X, kind="spread").index[0] == "gap"
+    widths = feature_effects(model, X, "gap")["width"]
+    assert np.isnan(widths.index[-1])
+    assert_allclose(widths, WIDTH * np.r_[np.ones(9), 5], rtol=0.25)

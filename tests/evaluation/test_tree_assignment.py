@@ -111,3 +111,8 @@ def test_weights_reach_the_estimator():
     X, y = pd.DataFrame({"x": np.zeros(40)}), np.arange(40) % 2 + np.arange(40) / 1e6
     model = TableRegressor(LinearRegression()).fit(X, y, 1 + 2 * (np.arange(40) % 2))
     assert model.predict(X[:1]) == pytest.approx(0.75, abs=1e-3)
+
+
+def test_a_splitter_that_parts_groups_is_pointed_out(table):
+    with pytest.warns(UserWarning, match="GroupKFold"):
+        compare_tree_regressors(*table, KFold(2), groups=np.arange(300) % 9, models={})

@@ -151,7 +151,7 @@ def test_a_checkpoint_of_other_settings_is_refused(saved, other, named):
     with pytest.raises(RuntimeError, match=named):
         network(other).load_state_dict(state)
     network(saved).load_state_dict({k: v.bfloat16() for k, v in state.items()})
-    del state["0._extra_state"]  # the error's remedy, and what an old checkpoint is
+    del state["0._extra_state"]  # as in a checkpoint from before 0.4
     network(other).load_state_dict(state)
 
 
@@ -161,3 +161,11 @@ def test_draws_keep_their_precision_under_autocast():
         d = head.to_distribution(head(torch.ones(2)))
         for draws in (d.sample((5000,)), d.rsample((5000,))):
             assert len(draws.unique()) > 9900
+
+
+def test_a_checkpoint_never_loses_its_units():
+    state = MixtureHead(2, 2, centre=100.0, scale=20.0).state_dict()
+    with pytest.raises(RuntimeError, match="any scale="):
+        MixtureHead(2, 2).load_state_dict(state, strict=False)
+    (head := MixtureHead(2, 2, scale=1.0)).load_state_dict(state)
+    assert head.centre == 100

@@ -81,7 +81,6 @@ class MatrixRegressor(DensityRegressor):
         return Design(
             matrix,
             self.encoding_.is_indicator,
-            learned.matters[self.encoding_.sources],
             targets,
             limit_sides(targets, rows.censored),
             weights,

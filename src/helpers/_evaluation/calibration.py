@@ -22,7 +22,7 @@ from helpers._tables.schema import as_pandas
 from helpers._utils.checks import Array, check_aligned, check_share
 
 # The chance of any false alarm in one table, which Bonferroni's rule shares out.
-_FALSE_ALARMS = 0.04
+FALSE_ALARMS = 0.04
 
 
 def calibration(
@@ -92,7 +92,7 @@ def calibration(
     tails = np.minimum(binom.cdf(inside, n, level), binom.sf(inside - 1, n, level))
     leaning = ndtr(-np.sqrt(n) * abs(table.pop("normal_score").to_numpy()))
     # Each group has two tests, and each test has two sides.
-    table["is_off"] = np.minimum(tails, leaning) < _FALSE_ALARMS / (4 * len(table))
+    table["is_off"] = np.minimum(tails, leaning) < FALSE_ALARMS / (4 * len(table))
     table.attrs["level"] = level
     return table
 

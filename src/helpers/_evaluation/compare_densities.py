@@ -120,6 +120,7 @@ def compare_density_regressors(
         partial(density_scores, support),
         seed=seed,
         time=time,
+        groups=groups,
         n_jobs=n_jobs,
         progress=progress,
     )

@@ -145,6 +145,7 @@ def compare_tree_regressors(
         _errors if scoring is None else partial(_scored, scoring, least),
         seed=seed,
         time=time,
+        groups=groups,
         n_jobs=n_jobs,
         progress=progress,
     )

@@ -14,6 +14,7 @@ from helpers._utils.checks import Array, check_share
 _MOST_ROWS = 5000
 _ROWS_A_STEP = 40
 _MOST_LEVELS = 20
+_LEAST_SHARE = 0.01  # of the rows, for a value or a gap to have an effect of its own
 # A date has more points than a number, so that its seasons show.
 _N_POINTS, _N_DATES = 9, 37
 
@@ -65,7 +66,7 @@ def feature_effects(
     X : DataFrame or array
         Rows like those that the model will meet. Up to 5,000 are used.
     feature : name or position
-        One of the columns of ``X``. Rows in which it is a missing number are left out.
+        One of the columns of ``X``.
     level : float
         The share of the probability that the central interval holds.
     target : name or position, optional
@@ -75,8 +76,9 @@ def feature_effects(
     -------
     DataFrame
         Indexed by the feature's values: quantiles from 5% to 95%, or its 20 commonest
-        labels. ``mean`` and ``width`` are in the target's units, and are averages over
-        the other features. ``plots.plot_effects`` draws them.
+        labels. If it has gaps, a last line is for those. ``mean`` and ``width`` are in
+        the target's units, and are averages over the other features.
+        ``plots.plot_effects`` draws them.
     """
     X, _ = sampled(X, 0)
     names = column_names(X)
@@ -104,32 +106,41 @@ def local_effects(
     if np.isnan(x).all():
         return pd.DataFrame(columns=["mean", "width", "share"], dtype=float)
 
-    # A step is some rows, and the two points between which they are moved.
+    # A step is some rows, and the places of the two points that they move between.
     if is_ordered:
         points = _points(x[~np.isnan(x)], column.kind)
-        steps = [((a <= x) & (x <= b), a, b) for a, b in pairwise(points)]
+        steps = [
+            ((a <= x) & (x <= b), k, k + 1) for k, (a, b) in enumerate(pairwise(points))
+        ]
         nearest = np.searchsorted((points[1:] + points[:-1]) / 2, x[~np.isnan(x)])
         counts = np.bincount(nearest)
     else:
         commonest = pd.Series(x).value_counts().iloc[:_MOST_LEVELS]
         points, counts = commonest.index.to_numpy(), commonest.to_numpy()
-        steps = [(np.isin(x, [points[0], b]), points[0], b) for b in points[1:]]
-    steps = steps or [(x == points[0], points[0], points[0])]
-    first = {point: np.argmax(x == point) for point in points}
+        steps = [(np.isin(x, points[[0, k]]), 0, k) for k in range(1, len(points))]
+    examples = np.array([np.argmax(x == point) for point in points])
+    if np.isnan(x).mean() >= _LEAST_SHARE:  # A gap is set against the middle value.
+        middle = np.searchsorted(counts.cumsum(), counts.sum() / 2)
+        steps.append((np.isnan(x), middle, len(points)))
+        examples = np.r_[examples, np.isnan(x).argmax()]
+        counts = np.r_[counts, np.isnan(x).sum()]
+    steps = steps or [(x == points[0], 0, 0)]
     chosen = [np.flatnonzero(mask)[:_ROWS_A_STEP] for mask, _, _ in steps]
     owners = np.repeat(np.arange(len(steps)), [*map(len, chosen)])
-    ends = np.array([(first[a], first[b]) for _, a, b in steps])[owners]
+    ends = examples[np.array([step[1:] for step in steps])[owners]]
     moved = with_cells(X, np.tile(np.concatenate(chosen), 2), j, ends.T.ravel())
     summaries = Summaries(inner, moved, level, target)
 
     def curve(values: Array, difference: Any) -> Array:
         before, after = np.split(values, 2)
         changes = np.bincount(owners, difference(after, before)) / np.bincount(owners)
-        rises = np.r_[0, changes.cumsum() if is_ordered else changes]
+        rises = np.zeros(len(examples))
+        for change, (_, start, end) in zip(changes, steps, strict=True):
+            rises[end] = rises[start] + change
         # Its height is that of the predictions, once each one's rise is taken off.
-        heights = after - rises[1:][owners]
+        heights = after - rises[[end for _, _, end in steps]][owners]
         height = heights[0] + difference(heights, heights[0]).mean()
-        return height + rises[: len(points)]
+        return height + rises
 
     return pd.DataFrame(
         {
@@ -137,7 +148,7 @@ def local_effects(
             "width": np.maximum(curve(summaries.width(), np.subtract), 0),
             "share": counts / counts.sum(),
         },
-        pd.Index(cells.iloc[list(first.values()), 0], name=column_names(X)[j]),
+        pd.Index(cells.iloc[examples, 0], name=column_names(X)[j]),
     )
 
 
@@ -146,7 +157,7 @@ def _points(x: Array, kind: str) -> Array:
     n_points = _N_DATES if kind == "date" else _N_POINTS
     distinct, counts = np.unique(x, return_counts=True)
     if len(distinct) <= (_MOST_LEVELS if kind == "text" else n_points):
-        common = distinct[counts >= 0.01 * len(x)]
+        common = distinct[counts >= _LEAST_SHARE * len(x)]
         return common if len(common) > 1 else distinct
     levels = np.linspace(0.05, 0.95, n_points)
     points = np.unique(np.quantile(x, levels, method="nearest"))

@@ -1,5 +1,6 @@
 """Score several models on the same folds."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from time import perf_counter
@@ -110,12 +111,22 @@ def score_folds(
     *,
     seed: int,
     time: Any,
+    groups: Any,
     n_jobs: int | None,
     progress: bool,
 ) -> pd.DataFrame:
     """One row of scores for each model and fold. The columns' name gives the folds."""
     forward = scores_the_future(cv, rows, time)
     folds = make_folds(cv, rows, seed, forward)
+    if groups is not None and any(
+        np.isin(rows.groups[held], rows.groups[training]).any()
+        for training, held in folds
+    ):
+        warnings.warn(
+            "These folds put rows of one group on both sides, which flatters every "
+            "model. Give cv a number, or a splitter such as GroupKFold.",
+            stacklevel=3,
+        )
     index = pd.MultiIndex.from_product(
         [list(models), range(len(folds))], names=["model", "fold"]
     )

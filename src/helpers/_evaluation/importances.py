@@ -76,7 +76,7 @@ def feature_importances(
         is shuffled.
 
         The last three are for density models, and use up to 5,000 rows. "mean" and
-        "spread" say how far a feature moves the mean, and the width of the interval:
+        "spread" say how far a feature moves the ``mean`` and the interval's ``width``:
         the standard deviation of its ``feature_effects``, in the target's units. They
         miss a feature whose effects cancel on average. "log_score" is the rise in the
         log score when the feature is shuffled, counted up to 10 nats a row. It sees

@@ -56,7 +56,7 @@ def _own_rows_win(x: Array, t: Array) -> bool:
     Along a smooth curve the neighbouring values win, since they have more rows. Each
     value has one vote, so that neither a common value nor a few real steps decide.
     """
-    if not len(values := recurring_values(x)):
+    if len(values := recurring_values(x)) < 3:
         return False
     codes = positions(x, values)
     codes, t = codes[codes >= 0], t[codes >= 0]

@@ -48,14 +48,23 @@ def find_effects(
             curves = _by_calendar(table.values[known, j], y.to_numpy()[known])
         else:
             found = feature_effects(model, X, name, level=level)
-            points = found.index.to_series()
             if column.kind == "text":
-                points = points.astype(object).fillna("empty")
+                points = found.index.astype(object).fillna("empty").tolist()
+                curves = [Curve(points, *found.to_numpy().T)]
             else:
-                points = column.read(points)
-            curves = [Curve(points.tolist(), *found.to_numpy().T)]
+                curves = _with_gap(found, column.read(found.index.to_series()))
         effects.append(Effect(name, column.kind, importance, curves))
     return effects
+
+
+def _with_gap(found: pd.DataFrame, points: Array) -> list[Curve]:
+    """A number's curve, and one that sets a gap against its middle value."""
+    known = found[~np.isnan(points)].to_numpy()
+    curves = [Curve(points[: len(known)].tolist(), *known.T)]
+    if len(known) < len(found):
+        pair = np.array([np.median(known, axis=0), found.iloc[-1]])
+        curves.append(Curve(["where it is given", "where it is empty"], *pair.T))
+    return curves
 
 
 def _by_calendar(days: Array, y: Array) -> list[Curve]:

@@ -272,7 +272,7 @@ class Wording:
         top, bottom = points[values.argmax()], points[values.argmin()]
         size, net = self.distance(np.ptp(values)), values[-1] - values[0]
         start = f"{subject.capitalize()} is about"
-        if kind == "date":
+        if kind == "date" or points[0] == "where it is given":
             return f"{start} {size} {up} {top} than {bottom}."
         if kind == "text" or points == ["no", "yes"]:
             return f"{start} {size} {up} for “{top}” than for “{bottom}”."
@@ -286,6 +286,8 @@ class Wording:
 
     def _point(self, effect: Effect, point: Any) -> str:
         points = effect.curves[0].points
+        if isinstance(point, str):
+            return point
         if effect.kind == "duration":
             return str(datetime.timedelta(seconds=round(point)))
         if effect.kind != "number":

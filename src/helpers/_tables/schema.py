@@ -1,5 +1,6 @@
 """What a table's columns hold, decided once, and any table read by that decision."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -171,10 +172,11 @@ def check_features(X: Any) -> Any:
         return check_array(
             X, dtype=floats, ensure_all_finite="allow-nan", input_name="X"
         )
-    except ValueError as error:
-        if "could not convert string" not in str(error):
+    except (TypeError, ValueError) as error:
+        if not re.search("could not convert string|not 'Timestamp'", str(error)):
             raise
         raise ValueError(
-            f"X holds text ({error}). Pass a pandas DataFrame, whose text columns "
-            "are read as categories."
+            f"X holds text or dates ({error}). Pass a pandas DataFrame, whose text "
+            "columns are read as categories. After a step of a pipeline, call "
+            "set_output(transform='pandas') on that step."
         ) from None

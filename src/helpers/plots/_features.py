@@ -58,6 +58,8 @@ def plot_importances(
     importances: pd.Series, *, top: int = 10, color: str = TREE, ax: Axes | None = None
 ) -> Axes:
     """Bars for the ``top`` largest values from ``feature_importances``."""
+    if not isinstance(importances, pd.Series):
+        raise TypeError("Give one Series of importances, such as table['spread'].")
     largest, ax = importances.nlargest(check_count(top, "top")), axes_or_new(ax)
     ax.barh(range(len(largest)), largest, color=color)
     name_rows(ax, largest.index)
@@ -85,6 +87,11 @@ def plot_effects(
             ax.plot(values[name].to_numpy(), range(len(values)), ls="", **style)
         else:
             ax.plot(values.index, values[name].to_numpy(), **style)
+            if values.index.hasnans:
+                at_gap = values[name].iloc[-1]
+                ax.axhline(
+                    at_gap, color=colour, lw=1, ls=":", label="where it is empty"
+                )
     if has_labels:
         name_rows(ax, effects.index)
         ax.grid(axis="y", color="#e6e6e6")
@@ -94,5 +101,5 @@ def plot_effects(
     ax.set_xlabel(labels[has_labels], **as_typed())
     ax.set_ylabel(labels[not has_labels], **as_typed())
     if not column:
-        legend_above(ax)
+        legend_above(ax, 2)
     return ax

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from helpers._distributions.mixture import Mixture, check_mixture
 from helpers._estimators.any_model import unwrapped
+from helpers._evaluation.calibration import FALSE_ALARMS
 from helpers._evaluation.scores import log_mass_beyond
 from helpers._tables.amounts import with_censoring
 from helpers._utils.checks import check_choice, check_count
@@ -146,8 +147,9 @@ def plot_calibration(
 ) -> Axes:
     """Each group's "coverage" or "bias", from ``calibration``.
 
-    A group that is off, in either way, has a cross. The dashes mark what a right
-    model would give. A grey bar spans the coverages that chance gives 95 times in 100.
+    A group that is off has a cross, whether its coverage or its bias is the cause. The
+    dashes mark what a right model would give. A grey bar spans the coverages that
+    chance can give, among this many groups.
     """
     values = table[check_choice(column, "column", ["coverage", "bias"])].to_numpy()
     if ax is None:
@@ -155,8 +157,11 @@ def plot_calibration(
         ax = plt.subplots(figsize=size, layout="constrained")[1]
     places, is_off = np.arange(len(table)), table["is_off"].to_numpy()
     if column == "coverage":
-        level, n = table.attrs.get("level", 0.9), table["rows"].to_numpy()
-        low, high = np.array(binom.interval(0.95, n, level)) / n
+        if "level" not in table.attrs:
+            raise ValueError("The table has lost its level. Set table.attrs['level'].")
+        level, n = table.attrs["level"], table["rows"].to_numpy()
+        by_chance = 1 - FALSE_ALARMS / (2 * len(table))
+        low, high = np.array(binom.interval(by_chance, n, level)) / n
         ax.hlines(places, low, high, DATA, lw=7, alpha=0.3, label="chance")
         ax.set_xlabel(f"share that the {100 * level:g}% interval held")
     else:
@@ -164,7 +169,14 @@ def plot_calibration(
         ax.set_xlabel("prediction less the truth, on average")
     ax.axvline(level, color=TRUTH, lw=1, ls="--")
     ax.plot(values[~is_off], places[~is_off], "o", color=MIXTURE, label="not off")
-    ax.plot(values[is_off], places[is_off], "X", color=TRUTH, ms=9, label="off")
+    ax.plot(
+        values[is_off],
+        places[is_off],
+        "X",
+        color=TRUTH,
+        ms=9,
+        label="off, in coverage or bias",
+    )
     is_pair = isinstance(table.index, pd.MultiIndex)
     name_rows(ax, [f"{k} = {v}" for k, v in table.index] if is_pair else table.index)
     legend_above(ax)

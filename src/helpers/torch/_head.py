@@ -37,7 +37,8 @@ class MixtureHead(torch.nn.Module):
     ``centre``, and σ near ``scale``, so give those two or standardise the targets.
     Under autocast the head keeps its own precision, since a centre in half precision
     has only two or three digits. The ``state_dict`` records the settings, and a head
-    with other settings refuses it.
+    with other settings refuses it. To reuse the weights anyway, delete the key
+    ``_extra_state``.
 
     Parameters
     ----------
@@ -128,9 +129,13 @@ class MixtureHead(torch.nn.Module):
             if stored[name] != value:
                 raise RuntimeError(
                     f"The checkpoint is of a head with {name}={stored[name]}, and this "
-                    f"one has {name}={value}. Build the head with that setting. To "
-                    f"load the weights anyway, delete '{prefix}_extra_state' from it."
+                    f"one has {name}={value}. Build the head with that setting."
                 )
+        if f"{prefix}scale" in state and self.scale is None:
+            raise RuntimeError(
+                "The checkpoint is of a head with a centre and a scale, and this one "
+                "has none. Build it with any scale=, which loading then replaces."
+            )
         super()._load_from_state_dict(state, prefix, *args)
 
     def extra_repr(self) -> str:

@@ -36,7 +36,6 @@ class Learned(NamedTuple):
     residuals: Intervals  # what the estimator is fitted to, (n, c)
     is_whole: Array  # (c,), whether a target's model has all its terms
     level_targets: Array  # what a category's target encoding is learned from
-    matters: Array  # by column: whether a small forest found it of use
     is_carried_on: Array  # by column: whether the estimator goes on beyond its range
 
 
@@ -67,11 +66,9 @@ def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
     left_out, level_targets = no_forecast(n, c), targets.t.copy()
     t, lower, upper = (array.copy() for array in (targets.t, *targets.offsets))
     is_whole = np.zeros(c, bool)
-    matters = np.zeros(rows.table.values.shape[1], bool)
-    is_carried_on = np.full(len(matters), len(trials.by_target) < c)
+    is_carried_on = np.full(rows.table.values.shape[1], len(trials.by_target) < c)
     for k, trial in trials.by_target.items():
         level_targets[:, k] = trial.level_targets
-        matters |= trial.matters[: len(matters)]
         choice = trial.for_trees if for_trees else trial.for_smooth_models
         if not (trial.is_right and choice and choice.is_whole):
             is_carried_on |= trial.matters[: len(is_carried_on)]
@@ -98,6 +95,5 @@ def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
         Intervals(t, lower, upper, targets.periods).columns(list(range(c))),
         is_whole,
         targets._replace(t=level_targets).points(),
-        matters,
         is_carried_on,
     )

@@ -12,6 +12,7 @@ from scipy.stats import differential_entropy, truncnorm
 from helpers._distributions.observation.intervals import Intervals
 from helpers._estimators.baseline.linear_model import Fitted
 from helpers._estimators.baseline.task import LinearTask
+from helpers._estimators.parts.averaging import best_weight
 from helpers._estimators.parts.head import lies_apart
 from helpers._estimators.parts.small_forest import SmallForest
 from helpers._estimators.training_rows.data_checks import usual_range
@@ -76,7 +77,7 @@ def try_linear_model(task: LinearTask, targets: Intervals, on_limit: Array) -> T
     forest_errors = forest.fit(timeless[:, None])[:, 0]
 
     unit = fitted.left_out.unit[forest.rows]
-    weight, standard_error = _forest_weight(
+    weight, standard_error = best_weight(
         errors[forest.rows] / unit, forest_errors / unit
     )
     blur = _blur(targets.take(is_used), completed[is_used], mean[is_used])
@@ -125,14 +126,6 @@ def _completed(targets: Intervals, mean: Array, variance: Array) -> Array:
         a, b = (lower[rows] - mean) / sigma, (upper[rows] - mean) / sigma
         completed[rows] = mean + sigma * truncnorm.ppf(levels, a, b)
     return completed
-
-
-def _forest_weight(errors: Array, forest_errors: Array) -> tuple[float, float]:
-    """The forest's weight in the best average of the two, and its standard error."""
-    gap = errors - forest_errors
-    size = gap @ gap + 1e-300
-    weight = errors @ gap / size
-    return weight, float(np.linalg.norm((errors - weight * gap) * gap) / size)
 
 
 def _blur(targets: Intervals, completed: Array, mean: Array) -> float:

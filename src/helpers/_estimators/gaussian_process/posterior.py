@@ -38,6 +38,16 @@ class ProcessPosterior:
         return k @ self.weights, np.maximum(variance, 0) + self.kernel.noise
 
 
+@tagged("rotated posterior")
+@dataclass
+class RotatedPosterior:
+    """A process on x @ `axes`, and its weight in an average of processes."""
+
+    axes: Array
+    posterior: ProcessPosterior
+    weight: float
+
+
 class Regression:
     """Bayesian linear regression on the features φ = L⁻¹ k, where L Lᵀ = K(points).
 

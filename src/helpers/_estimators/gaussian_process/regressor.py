@@ -10,16 +10,19 @@ from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.components.layout import Layout
 from helpers._estimators.gaussian_process.posterior import (
     Regression,
+    RotatedPosterior,
     distinct_rows,
     shuffled_quantiles,
 )
 from helpers._estimators.gaussian_process.residuals import ResidualModel
+from helpers._estimators.gaussian_process.rotations import N_FOLDS, supported_rotations
 from helpers._estimators.matrix import MatrixRegressor
 from helpers._estimators.parts.design import Design
 from helpers._estimators.parts.head import Head, possible_covariance
+from helpers._estimators.parts.kernel import Kernel
 from helpers._estimators.parts.relevance import (
+    Sample,
     distinct_share,
-    learn_kernel,
     regression_targets,
 )
 from helpers._estimators.training_rows.holdout import MOST_HELD_OUT, HeldOut
@@ -116,29 +119,58 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
         # The first blocks, which the other members of a blend hold out too.
         last = np.sort(design.blocks)[:MOST_HELD_OUT][-1]
         rows = np.flatnonzero(design.blocks <= last)
+        design = design._replace(matrix=x, weights=weights)
         with threadpool_limits(1, "blas"):
-            kernel = learn_kernel(design._replace(matrix=x), _MOST_KERNEL_ROWS)
-            choose = distinct_rows if self.keep_rows else shuffled_quantiles
-            points = choose(x, n_points, generator(self.random_state))
-            regression = Regression(
-                kernel, points, x, regression_targets(design), weights
-            )
-            self.posterior_ = regression.posterior()
-            left_out = self._summary(
-                x[rows], *regression.leave_out(rows, design.blocks)
-            )
-            judged = design._replace(weights=weights).take(rows)
-            self.residuals_ = ResidualModel.fit(head, *left_out, judged)
+            found = self._fit_processes(design, rows, n_points)
+            left_out = self._summary(x[rows], found)
+            self.residuals_ = ResidualModel.fit(head, *left_out, design.take(rows))
         return HeldOut(rows, self.residuals_.predict(*left_out))
+
+    def _fit_processes(self, design: Design, rows: Array, n_points: int) -> Array:
+        """Set the posteriors, and give `_average` for these rows while left out."""
+        choose = distinct_rows if self.keep_rows else shuffled_quantiles
+        rng = generator(self.random_state)
+
+        def regression(kernel: Kernel, own: Design, axes: Array | None) -> Regression:
+            x = own.matrix if axes is None else own.matrix @ axes
+            points = choose(x, n_points, rng)
+            return Regression(kernel, points, x, regression_targets(own), own.weights)
+
+        sample = Sample.of(design, _MOST_KERNEL_ROWS)
+        fitted = regression(kernel := sample.kernel(), design, None)
+        self.posterior_ = fitted.posterior()
+        parts = [np.column_stack(fitted.leave_out(rows, design.blocks))]
+        self.rotations_, held = [], design.take(rows)
+        for axes, own_kernel, by_fold, weight in supported_rotations(sample, kernel):
+            fitted = regression(own_kernel, design, axes)
+            self.rotations_.append(RotatedPosterior(axes, fitted.posterior(), weight))
+            parts.append(np.empty_like(parts[0]))
+            if not by_fold:
+                parts[-1] = np.column_stack(fitted.leave_out(rows, design.blocks))
+            # A row that chose the axes would flatter the widths.
+            for k, fold_axes in enumerate(by_fold):
+                own = np.flatnonzero(held.blocks % N_FOLDS == k)
+                found = regression(own_kernel, held, fold_axes).leave_out(
+                    own, held.blocks
+                )
+                parts[-1][own] = np.column_stack(found)
+        return self._average(parts)
+
+    def _average(self, parts: list[Array]) -> Array:
+        """The processes' means and then their variance, shape (n, c + 1)."""
+        weights = [rotation.weight for rotation in self.rotations_]
+        return np.average(parts, axis=0, weights=[1 - sum(weights), *weights])
 
     def _predict_matrix(self, matrix: Array) -> Gaussians:
         x = self.inputs_.apply(matrix)
-        return self.residuals_.predict(*self._summary(x, *self.posterior_.predict(x)))
+        parts = [self.posterior_.predict(x)]
+        parts += [own.posterior.predict(x @ own.axes) for own in self.rotations_]
+        found = self._average([*map(np.column_stack, parts)])
+        return self.residuals_.predict(*self._summary(x, found))
 
-    def _summary(
-        self, x: Array, mean: Array, variance: Array
-    ) -> tuple[Array, Array, Array]:
+    def _summary(self, x: Array, found: Array) -> tuple[Array, Array, Array]:
         """What the noise's mixture is given: the main features, the mean and σ."""
+        mean, variance = found[:, :-1], found[:, -1]
         main = np.argsort(-self.posterior_.kernel.relevance)[:_MOST_NOISE_FEATURES]
         # An angle was fitted as a point on its circle. The second coordinates are last.
         angles = np.flatnonzero(self.periods_)

@@ -24,10 +24,6 @@ from helpers._storage.state import tagged
 from helpers._utils.checks import Array, check_count, check_positive, check_share
 from helpers._utils.random import Seed, generator
 
-# On more rows than this, a network finds the features that matter by itself.
-_MOST_ROWS_FOR_GAINS = 5000
-_LEAST_GAIN, _CLEAR_GAIN = 0.02, 0.3
-
 
 @tagged("MDNRegressor")
 class MDNRegressor(MatrixRegressor):
@@ -41,8 +37,8 @@ class MDNRegressor(MatrixRegressor):
     therefore has ``n_members × n_components`` components, or three times as many on
     about 60 rows or fewer, for Student's t. The first member is a
     plain network, and some of the others can also resolve fine detail along single
-    features. Up to 5,000 rows, each feature is learned from as fast as a Gaussian
-    process finds it relevant.
+    features. Each feature is learned from as fast as a Gaussian process finds it
+    relevant, which counts for less the more rows there are to a feature.
 
     It learns what a Bayesian linear baseline leaves over. That baseline holds the
     trend, the seasons and each series of a panel, and the whole linear fit where that
@@ -196,18 +192,12 @@ class MDNRegressor(MatrixRegressor):
         On few rows a network cannot tell that itself, and fits idle features' noise.
         """
         n_plain = self.inputs_.n_plain
-        if n_plain < 3 or len(design.matrix) > _MOST_ROWS_FOR_GAINS:
+        if n_plain < 3:
             return np.ones(design.matrix.shape[1])
         plain = design._replace(matrix=design.matrix[:, :n_plain])
-        gains = feature_relevance(plain) + _LEAST_GAIN
-        # A date gives a dozen inputs, and chance makes some of them seem a little
-        # relevant. So there a small gain counts for less, also in its pieces.
-        kinds = np.array([column.kind for column in self.schema_.columns])
-        dated = np.flatnonzero(kinds[self.encoding_.sources] == "date")
-        factors = np.ones(n_plain)
-        factors[dated] = np.minimum(gains[dated] / _CLEAR_GAIN, 1) ** 2
+        gains = feature_relevance(plain)
         pieces = [j for j, knots in self.inputs_.knots.items() for _ in knots]
-        return np.r_[gains * factors, factors[pieces]]
+        return np.r_[gains, np.sqrt(gains[pieces])]
 
     @property
     def learning_curve_(self) -> pd.DataFrame:

@@ -72,8 +72,8 @@ class Members:
         self.weights = rng.standard_normal((n_members, n_weights), np.float32)
         *hidden, last = layers = as_layers(self.weights, self.shapes)
         self.network = Network(layers, settings.batch_size)
-        for layer in hidden[:1]:
-            layer *= 0.5 / np.sqrt(n_plain + 1)  # Only the plain inputs count at first.
+        for layer in hidden[:1]:  # Only the plain inputs count at first.
+            layer *= 0.5 / np.sqrt(gains[:n_plain] @ gains[:n_plain] + 1)
         for layer in hidden[1:]:
             layer *= 0.7 / np.sqrt(layer.shape[2])
         last *= 0.01

@@ -6,7 +6,7 @@ import numpy as np
 
 from helpers._distributions.components.gaussians import Gaussians
 from helpers._estimators.parts.design import Design
-from helpers._estimators.parts.relevance import learn_kernel, leave_one_out_errors
+from helpers._estimators.parts.relevance import Sample
 from helpers._preprocessing.inputs import Inputs
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array
@@ -42,7 +42,8 @@ class Decorrelation:
             matrix=inputs.apply(design.matrix),
             targets=design.targets.columns(chosen.tolist()),
         )
-        errors = leave_one_out_errors(learn_kernel(own, _KERNEL_ROWS), own)[1]
+        sample = Sample.of(own, 3 * _KERNEL_ROWS)
+        errors = sample.errors(sample.take(np.s_[:_KERNEL_ROWS]).kernel())
         covariance = errors.T @ errors / len(errors) + 1e-6 * np.eye(len(chosen))
         lower = np.linalg.cholesky(covariance)
         gain = np.log(np.diag(covariance) ** 0.5 / np.diag(lower)).sum()

@@ -24,7 +24,6 @@ class Design(NamedTuple):
 
     matrix: Array  # (n, features), with NaN for a missing value
     is_indicator: Array  # (features,)
-    matters: Array  # (features,), whether a small forest found its column of use
     targets: Intervals  # latent and standardised, (n, c)
     on_limit: Array  # (n, c), −1 or 1 in the point mass at a limit, and else 0
     weights: Array  # (n,), with a mean of 1

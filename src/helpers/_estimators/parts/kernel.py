@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri
 from scipy.optimize import minimize
 
+from helpers._estimators.parts.screening import p_values
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array
 
@@ -64,27 +65,30 @@ class Kernel:
         column of t. Its derivative is ½ Σ W ∂K, where W = K⁻¹ − a aᵀ.
         """
         u = x * self.relevance
+        loss, d_u, d_sizes = self.loss_at(u, t, weights)
+        return loss, np.r_[(u * d_u).sum(axis=0), d_sizes]
+
+    def loss_at(self, u: Array, t: Array, weights: Array) -> tuple[float, Array, Array]:
+        """`loss` for any inputs u, with its gradients in u and in the sizes' logs."""
         products, r = _products_and_distances(u, u)
         decay = np.exp(-r)
         slope = (1 + r) * decay  # −3/r times the derivative of Matérn(r)
         matern = slope + r * r / 3 * decay
         K = self.smooth * matern + self.linear * products + 1
-        K.flat[:: len(x) + 1] += self.noise / weights
+        K.flat[:: len(u) + 1] += self.noise / weights
         inverse, log_determinant = _inverse(K)
         a = inverse @ t
         W = t.shape[1] * inverse - a @ a.T
 
-        # Each feature enters through its squared differences, and through its products.
-        G = W * slope
-        differences = 2 * (G.sum(axis=1) @ u**2 - (u * (G @ u)).sum(axis=0))
-        own_products = (u * (W @ u)).sum(axis=0)
-        gradient = np.r_[
-            -5 / 6 * self.smooth * differences + self.linear * own_products,
+        # Each row enters through its distances from the others, and its products.
+        G, pull = W * slope, W @ u
+        d_u = self.linear * pull - 5 / 3 * self.smooth * (G.sum(1)[:, None] * u - G @ u)
+        d_sizes = np.r_[
             self.smooth * np.vdot(W, matern) / 2,
-            self.linear * own_products.sum() / 2,
+            self.linear * np.vdot(u, pull) / 2,
             self.noise * np.diag(W) @ (1 / weights) / 2,
         ]
-        return (np.vdot(t, a) + t.shape[1] * log_determinant) / 2, gradient
+        return (np.vdot(t, a) + t.shape[1] * log_determinant) / 2, d_u, d_sizes
 
 
 def fit_kernel(x: Array, t: Array, weights: Array, batches: list[Array]) -> Kernel:
@@ -94,9 +98,16 @@ def fit_kernel(x: Array, t: Array, weights: Array, batches: list[Array]) -> Kern
     """
     n_rows, n_features = sum(map(len, batches)), x.shape[1]
     # Each of the kernel's fields is one of the parameters, and some share one.
-    owners = _own_or_shared(x, t, n_rows // _ROWS_A_LENGTH_SCALE)
+    # With a length scale for each of many features, the process would fit the noise.
+    p = p_values(x, t)
+    order = np.argsort(p, kind="stable")
+    owners = np.minimum(np.argsort(order), n_rows // _ROWS_A_LENGTH_SCALE)
     owners = np.r_[owners, owners.max() + [1, 2, 3]]
     relevance = np.full(owners[-3], 0.5 / n_features**0.5)
+    if len(relevance) < n_features:  # Among so many, the search needs a head start.
+        is_clear = p[order[: len(relevance)]] < 0.01 / n_features
+        relevance[-1] /= 4
+        relevance[is_clear] = 0.5 / max(is_clear.sum(), 1) ** 0.5
     start = np.log(np.r_[relevance, _PRIOR_SIZES])
 
     def objective(parameters: Array) -> tuple[float, Array]:
@@ -112,18 +123,6 @@ def fit_kernel(x: Array, t: Array, weights: Array, batches: list[Array]) -> Kern
     options = {"maxfun": _MOST_STEPS, "ftol": _TOLERANCE}
     found = minimize(objective, start, jac=True, bounds=bounds, options=options)
     return Kernel.from_logs(found.x[owners])
-
-
-def _own_or_shared(x: Array, t: Array, n_own: int) -> Array:
-    """For each feature, which length scale it has. The least correlated share one.
-
-    With a length scale for each of many features, the process would fit the noise.
-    """
-    centred = x - x.mean(axis=0)
-    sizes = np.linalg.norm(centred, axis=0) + 1e-12
-    correlations = np.linalg.norm(centred.T @ (t - t.mean(axis=0)), axis=1) / sizes
-    ranks = np.argsort(np.argsort(-correlations, kind="stable"))
-    return np.minimum(ranks, n_own)
 
 
 def _prior(parameters: Array, start: Array, n_features: int) -> tuple[float, Array]:

@@ -1,25 +1,61 @@
 """Which features matter, as the length scales of a Gaussian process say."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2, rankdata
+from scipy.linalg import solve
+from scipy.stats import rankdata
 
 from helpers._estimators.parts.design import Design
 from helpers._estimators.parts.kernel import Kernel, fit_kernel
+from helpers._estimators.parts.screening import p_values
 from helpers._preprocessing.scaling import OUTLIER_LIMIT
 from helpers._utils.checks import Array
 
 _BATCH_ROWS = 400
-_SPREAD_RELEVANCE, _FOREST_RELEVANCE = 0.15, 0.3
+_MOST_SCREENED = 10_000
+_WHEN_TESTED = 0.3  # the least relevance of a column that passes a test
+_ROWS_A_COLUMN = 1000  # With this many, an idle column has half the gain of the best.
 
 
-def learn_kernel(design: Design, most_rows: int) -> Kernel:
-    """The most probable kernel on a sample of a standardised, complete matrix."""
-    rows = _sample(design, most_rows)
-    x, t = design.matrix[rows].astype(float), regression_targets(design)[rows]
-    return fit_kernel(
-        x, t, design.weights[rows] / design.weights[rows].mean(), _batches(len(rows))
-    )
+class Sample(NamedTuple):
+    """The rows that a kernel is fitted on, from a standardised, complete matrix."""
+
+    x: Array
+    t: Array
+    weights: Array
+    blocks: Array
+
+    @classmethod
+    def of(cls, design: Design, most_rows: int) -> "Sample":
+        """Random rows. A near copy would hide the noise, so each group gives one."""
+        rows = np.argsort(design.groups, kind="stable")
+        _, first = np.unique(design.groups[rows], return_index=True)
+        rows = rows[first] if len(first) >= min(len(rows) / 10, 100) else rows
+        own = design.take(rows[:most_rows])
+        weights = own.weights / own.weights.mean()
+        return cls(
+            own.matrix.astype(float), regression_targets(own), weights, own.blocks
+        )
+
+    def take(self, rows: Array | slice) -> "Sample":
+        """Some of its rows."""
+        return Sample(*(part[rows] for part in self))
+
+    @property
+    def batches(self) -> list[Array]:
+        """The likelihood costs the cube of the rows, so it is summed over these."""
+        return np.array_split(np.arange(len(self.x)), -(-len(self.x) // _BATCH_ROWS))
+
+    def kernel(self) -> Kernel:
+        """The most probable one."""
+        return fit_kernel(self.x, self.t, self.weights, self.batches)
+
+    def errors(self, kernel: Kernel) -> Array:
+        """The process's error on each row, while that is left out of its batch."""
+        each = (self.take(rows) for rows in self.batches)
+        return np.vstack([kernel.leave_one_out_errors(own.x, own.t) for own in each])
 
 
 def regression_targets(design: Design) -> Array:
@@ -33,42 +69,26 @@ def distinct_share(design: Design) -> float:
     return 1 - float(pairs.duplicated().mean())
 
 
-def leave_one_out_errors(kernel: Kernel, design: Design) -> tuple[Array, Array]:
-    """A sample of the matrix's rows, and the process's errors on them."""
-    rows = _sample(design, 3 * _BATCH_ROWS)
-    x, t = design.matrix[rows].astype(float), regression_targets(design)[rows]
-    batches = _batches(len(rows))
-    return x, np.vstack([kernel.leave_one_out_errors(x[k], t[k]) for k in batches])
-
-
 def feature_relevance(design: Design) -> Array:
     """From 0 to 1 for each column of a standardised, complete matrix.
 
-    A length scale speaks only of the mean. So a column also counts if the size of
-    the process's errors depends on it, by Kruskal and Wallis's test on its quarters.
-    And since the kernel's search can overlook a column, so does one that a forest used.
+    Length scales come from a few hundred rows, and speak only of the mean. So a column
+    also counts if the process's errors depend on it, or their sizes do, on many more.
+    The more rows there are to a column, the more the network can tell for itself.
     """
-    kernel = learn_kernel(design, _BATCH_ROWS)
-    x, errors = leave_one_out_errors(kernel, design)
-    ranks = rankdata(np.linalg.norm(errors, axis=1)) - (len(x) + 1) / 2
-    moves_spread = []
-    for column in x.T:
-        quarters = np.searchsorted(np.quantile(column, [0.25, 0.5, 0.75]), column)
-        sums, counts = np.bincount(quarters, ranks), np.bincount(quarters)
-        statistic = (sums**2 / np.maximum(counts, 1)).sum() / (ranks.var() + 1e-12)
-        moves_spread.append(chi2.sf(statistic, 3) < 0.01 / x.shape[1])
-    least = _SPREAD_RELEVANCE * np.array(moves_spread)
-    least[np.flatnonzero(design.matters)] = _FOREST_RELEVANCE
-    return np.maximum(kernel.relevance / kernel.relevance.max(), least)
-
-
-def _sample(design: Design, most_rows: int) -> Array:
-    """Random rows. A near copy would hide the noise, so each group gives only one."""
-    rows = np.argsort(design.groups, kind="stable")
-    _, first = np.unique(design.groups[rows], return_index=True)
-    rows = rows[first] if len(first) >= min(len(rows) / 10, 100) else rows
-    return rows[:most_rows]
-
-
-def _batches(n_rows: int) -> list[Array]:
-    return np.array_split(np.arange(n_rows), -(-n_rows // _BATCH_ROWS))
+    n_rows, n_columns = design.matrix.shape
+    many = Sample.of(design, _MOST_SCREENED)
+    few, others = many.take(np.s_[:_BATCH_ROWS]), many.take(np.s_[_BATCH_ROWS:])
+    kernel = few.kernel()
+    covariance = kernel(few.x, few.x) + kernel.noise * np.eye(len(few.x))
+    means = kernel(others.x, few.x) @ solve(covariance, few.t)
+    errors = np.vstack([few.errors(kernel), others.t - means])
+    sizes = np.linalg.norm(errors, axis=1, keepdims=True)
+    is_used = [
+        p_values(many.x, rankdata(v, axis=0)) < 0.01 / n_columns
+        for v in (errors, sizes)
+    ]
+    relevance = kernel.relevance / kernel.relevance.max()
+    relevance = np.maximum(relevance, _WHEN_TESTED * np.any(is_used, axis=0))
+    least = n_rows / (n_rows + _ROWS_A_COLUMN * n_columns)
+    return least + (1 - least) * relevance**1.5  # The power mutes the doubtful ones.
