@@ -109,6 +109,7 @@ benchmark: $(READY) _build/benchmark-env/.ready
 	$(BIN)/python -m benchmarks.supports
 	$(BIN)/python -m benchmarks.handing_over
 	$(BIN)/python -m benchmarks.features
+	$(BIN)/python -m benchmarks.many_features
 	$(BIN)/python -m benchmarks.checking
 	$(BIN)/python -m benchmarks.verdicts _build/benchmarks/verdicts.csv
 	$(BIN)/python -m benchmarks.ablation "$$GIVEN_DATA" _build/benchmarks/ablation.csv

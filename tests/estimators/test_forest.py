@@ -26,9 +26,7 @@ def test_the_clusters_keep_the_forests_mean_and_the_mates_variance():
     (X, y), rng = linear_table(0), np.random.default_rng(0)
     x, t = X.astype(np.float32), np.c_[y / 2, X[:, 2]]
     forest = ExtraTreesRegressor(20, min_samples_split=5, random_state=0)
-    problem = Design(
-        x, None, None, Intervals(t), np.zeros(300), np.ones(300), None, None
-    )
+    problem = Design(x, None, Intervals(t), np.zeros(300), np.ones(300), None, None)
     trees = trees_of(forest.fit(x, t), x)
     mates = ForestWeights.gather(trees, 5, problem, rng.permutation(300))
     new = linear_table(1, 40)[0].astype(np.float32)

@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
+from sklearn.base import clone
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.utils.estimator_checks import check_sample_weights_shape
 
 from helpers import GaussianProcessDensityRegressor, coverage, log_score
+from helpers._estimators.gaussian_process import rotations
 from helpers._estimators.gaussian_process.posterior import Regression
 from helpers._estimators.parts.kernel import Kernel
 
@@ -106,3 +108,49 @@ def test_scikit_learns_grid_of_repeats_is_fitted_on_every_seed():
     for seed in range(100):
         model = GaussianProcessDensityRegressor(n_inducing=30, random_state=seed)
         check_sample_weights_shape(type(model).__name__, model)
+
+
+def ridge(seed, n):
+    """The target follows one oblique direction among six features."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 6))
+    mean = np.sin(X[:, :4].sum(axis=1))
+    return X, mean + rng.normal(0, 0.15, n), mean
+
+
+@pytest.mark.parametrize("keep_rows", [True, False])
+def test_a_learned_rotation_helps_and_does_not_flatter_the_widths(
+    keep_rows, monkeypatch
+):
+    X, y, mean = ridge(0, 2400)
+    model = GaussianProcessDensityRegressor(keep_rows=keep_rows, random_state=0)
+    d = clone(model).fit(X[:400], y[:400]).predict_distribution(X[400:])
+    monkeypatch.setattr(rotations, "_LEAST_WEIGHT", np.inf)
+    plain = model.fit(X[:400], y[:400]).predict(X[400:])
+    assert np.std(d.mean() - mean[400:]) < 0.6 * np.std(plain - mean[400:])
+    assert 0.87 < coverage(d, y[400:]) < 0.97
+
+
+def test_a_difference_of_like_features_is_seen():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(800, 1)) + 0.05 * rng.normal(size=(800, 4))
+    mean = np.cos(25 * (X[:, 0] - X[:, 1]))
+    y = mean + rng.normal(0, 0.2, 800)
+    model = GaussianProcessDensityRegressor(random_state=0).fit(X[:400], y[:400])
+    assert np.std(model.predict(X[400:]) - mean[400:]) < 0.2
+
+
+def test_noise_gets_no_narrower_for_a_rotation():
+    X, _, _ = ridge(1, 2200)
+    y = np.random.default_rng(2).normal(size=2200)
+    model = GaussianProcessDensityRegressor(random_state=0).fit(X[:200], y[:200])
+    assert coverage(model.predict_distribution(X[200:]), y[200:]) > 0.86
+
+
+def test_the_gradient_in_the_inputs():
+    rng = np.random.default_rng(0)
+    u, t, step = rng.normal(size=(3, 20, 2))
+    kernel, weights = Kernel(np.ones(2), 1.3, 0.4, 0.2), rng.uniform(0.5, 2, 20)
+    up, down = (kernel.loss_at(u + h * step, t, weights)[0] for h in (1e-6, -1e-6))
+    slope = np.vdot(kernel.loss_at(u, t, weights)[1], step)
+    assert slope == pytest.approx((up - down) / 2e-6, rel=1e-5)

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.linear_model import LinearRegression
 
+from benchmarks.many_features import over_the_truth
 from helpers import MDNRegressor, log_score
 from helpers.datasets import arm_forward, make_inverse_sine, make_robot_arm
 from tests.oracles import linear_table, two_branches
@@ -174,3 +175,10 @@ def test_one_members_curve_on_full_batches_ends_at_its_log_score():
     )
     score = log_score(model.fit(X, y).predict_distribution(X), y)
     assert_allclose(model.learning_curve_["training"].iloc[-1], score, atol=0.015)
+
+
+@pytest.mark.parametrize(
+    ("case", "most"), [(("wave", 500, 300), 1.25), (("Friedman", 2000, 100), 1.3)]
+)
+def test_idle_columns_neither_drown_the_network_nor_hide_a_u(case, most):
+    assert over_the_truth("MDNRegressor", *case, seed=0) < most

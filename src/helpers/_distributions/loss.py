@@ -21,13 +21,16 @@ from helpers._utils.checks import Array, as_numbers, check_finite
 from helpers._utils.chunks import row_chunks
 
 
-def error_module(z: Array, targets: Intervals, layout: Layout) -> tuple[Array, Array]:
+def error_module(
+    z: Array, targets: Intervals, layout: Layout, out: Array | None = None
+) -> tuple[Array, Array]:
     """E and δ = ∂E/∂z, unchecked, for z shaped (outputs, ...) and targets (c, ...).
 
-    The rows lie on the last axis, where NumPy's inner loops run over them.
+    The rows lie on the last axis, where NumPy's inner loops run over them. δ is written
+    to `out`, which may be z itself unless the covariance is full.
     """
     logits, log_sigma, mu, off_diagonal = layout.split(z)
-    delta = np.empty(z.shape, z.dtype)
+    delta = np.empty(z.shape, z.dtype) if out is None else out
     d_logits, d_log_sigma, d_mu, d_off_diagonal = layout.split(delta)
 
     # u = (I + A)(μ − t) / σ: how far off each centre is, in standard deviations.
@@ -35,10 +38,11 @@ def error_module(z: Array, targets: Intervals, layout: Layout) -> tuple[Array, A
     mixed = residual.copy() if layout.triangle_rows else residual
     for k, row in layout.triangle_rows:
         mixed[:, k] += (off_diagonal[:, row] * residual[:, :k]).sum(axis=1)
-    inverse_sigma = np.exp(-log_sigma)
+    inverse_sigma = np.negative(log_sigma)
+    np.exp(inverse_sigma, out=inverse_sigma)
     covariance = None
     if targets.exact:  # The commonest case, with no array that it can do without.
-        u = mixed * inverse_sigma
+        u = np.multiply(mixed, inverse_sigma, out=mixed)
         u_squared = None
         log_phi = log_density(u, log_sigma)
     elif layout.triangle_rows:
@@ -48,10 +52,12 @@ def error_module(z: Array, targets: Intervals, layout: Layout) -> tuple[Array, A
         log_phi, u, u_squared = targets.terms(mixed, log_sigma, axis=1)
 
     log_phi = log_phi[:, 0] if log_phi.shape[1] == 1 else log_phi.sum(axis=1)
-    alpha, log_total = softmax(logits)
-    pi, log_joint = softmax(logits + log_phi)
+    is_finite = log_phi.min(initial=0) > -np.inf
+    log_phi += logits
+    pi, log_joint = softmax(log_phi, out=log_phi)
+    alpha, log_total = softmax(logits, out=d_logits)
     pi = pi[:, None]
-    if not log_phi.min(initial=0) > -np.inf:
+    if not is_finite:
         # A component infinitely far off has π = 0, and 0 × ∞ must come out as 0.
         u, inverse_sigma = np.where(pi > 0, u, 0), np.where(pi > 0, inverse_sigma, 0)
         u_squared = None if u_squared is None else np.where(pi > 0, u_squared, 0)
@@ -189,12 +195,14 @@ def mdn_loss(
 
 def _in_blocks(z: Array, targets: Intervals, layout: Layout) -> tuple[Array, Array]:
     """`error_module` for arrays with the rows first, a few rows at a time."""
-    error, delta = np.empty(len(z), z.dtype), np.empty_like(z)
+    error, delta = np.empty(len(z), z.dtype), np.empty(z.shape, z.dtype, order="F")
     with np.errstate(over="ignore", invalid="ignore"):
         for rows in row_chunks(len(z), 3 * z.shape[1]):
             part = targets.take(rows).map(lambda a: a.T.astype(z.dtype, order="C"))
-            error[rows], chunk = error_module(z[rows].T.copy(), part, layout)
-            delta[rows] = chunk.T
+            outputs = delta[rows].T  # Its memory serves for z first.
+            outputs[...] = z[rows].T
+            own = outputs.copy() if layout.triangle_rows else outputs
+            error[rows], _ = error_module(own, part, layout, out=outputs)
     return error, delta
 
 

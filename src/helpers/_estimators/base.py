@@ -41,6 +41,7 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
     # In a report's model: its file's format, the options that read it, and its level.
     report_: dict[str, Any] | None = None
     _learns_from_censored = True
+    _numbers_a_row = 256  # in the cache, at prediction
     # Whether it may be handed rows that have already been read, in place of X.
     _takes_table = True
     # With scikit-learn's metadata routing on, these arrive without being asked for.
@@ -199,7 +200,7 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
         return table
 
     def _chunks(self, table: Table) -> Iterator[tuple[slice, Gaussians]]:
-        for rows in row_chunks(len(table), 256):
+        for rows in row_chunks(len(table), self._numbers_a_row):
             yield rows, self._predict(table[rows])
 
     def _with_defaults(self, defaults: dict[str, Any]) -> dict[str, Any]:

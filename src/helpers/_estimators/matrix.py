@@ -30,6 +30,11 @@ class MatrixRegressor(DensityRegressor):
     # baseline more often, and are fitted to targets that are decorrelated.
     _has_trees = False
 
+    @property
+    def _numbers_a_row(self) -> int:  # type: ignore[override]
+        """Trees are quickest when each meets many rows in turn."""
+        return max(8, len(self.range_.low) // 8) if self._has_trees else 256
+
     def _fit_design(self, design: Design) -> HeldOut | None:
         """As `_fit`, with the held-out mixtures in standardised units."""
         raise NotImplementedError

@@ -120,10 +120,10 @@ def _wrapped_terms(
     return Terms(log_phi, u, (shares * turns.u_squared).sum(axis=0))
 
 
-def softmax(logits: Array) -> tuple[Array, Array]:
+def softmax(logits: Array, out: Array | None = None) -> tuple[Array, Array]:
     """The softmax and the log-sum-exp over the first axis."""
     top = logits.max(axis=0)
-    shares = logits - top
+    shares = np.subtract(logits, top, out=out)
     np.exp(shares, out=shares)
     total = shares.sum(axis=0)
     shares /= total

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.numerics.normal import log_density, log_mass, softmax
-from helpers._distributions.numerics.roots import solve
+from helpers._distributions.numerics.roots import newton, solve
 from helpers._distributions.observation.observation import Observation
 from helpers._utils.checks import Array
 from helpers._utils.chunks import row_chunks
@@ -27,7 +27,11 @@ SAME_HEIGHT = 1e-7
 def search_grid(chunk: Gaussians) -> Array:
     """For each row, latent values between which the density turns at most once."""
     n, m = chunk.weights.shape
-    return (chunk.means + chunk.scales * _OFFSETS).reshape(n, m * len(_OFFSETS))
+    # They lie on multiples of a power of two, so that like components share them.
+    spacing = chunk.scales * np.maximum(np.abs(_OFFSETS), 1) / 4
+    spacing = np.ldexp(1.0, np.frexp(spacing * 0.5**0.5)[1])
+    points = np.round((chunk.means + chunk.scales * _OFFSETS) / spacing) * spacing
+    return points.reshape(n, m * len(_OFFSETS))
 
 
 class LevelSets:
@@ -50,49 +54,87 @@ class LevelSets:
         self.window = window
         self.rows = np.arange(len(chunk.weights))
         # Components first, so that sums over them run along whole rows.
-        self.log_alpha = chunk.log_weights().T
-        self.mu = chunk.means[..., 0].T
-        self.exact_sigma = chunk.scales[..., 0].T
+        self.log_alpha = chunk.log_weights().T.copy()
+        self.mu = chunk.means[..., 0].T.copy()
+        self.exact_sigma = chunk.scales[..., 0].T.copy()
         self.sigma = rounded_sigma(self.mu, self.exact_sigma, observation)
-        self.log_sigma = np.log(self.sigma)
-        self.turning_points = self._turning_points(np.sort(grid, axis=1))
+        self.inverse_sigma = 1 / self.sigma
+        self.log_spreads = np.log(self.sigma) - self.log_alpha  # ln (σ / α)
+        grid, heights, is_rising = self._on_grid(np.sort(grid, axis=1))
+        self.turning_points = self._turning_points(grid, is_rising)
+
+        # The density is monotone between knots, which lie within the window.
         ends = np.where(np.isfinite(window), window, self.turning_points[:, [0, -1]])
-        knots = np.c_[ends[:, 0], self.turning_points, ends[:, 1]]
-        self.knots = np.clip(knots, window[:, :1], window[:, 1:])
-        self.knot_heights = self.log_density(self.knots, self.rows[:, None])
+        added = np.clip(np.c_[ends, self.turning_points], window[:, :1], window[:, 1:])
+        added_heights = self.log_density(added, self.rows[:, None])
+        is_inside = (window[:, :1] < grid) & (grid < window[:, 1:])
+        knots = np.c_[added, np.where(is_inside, grid, added[:, :1])]
+        heights = np.c_[
+            added_heights, np.where(is_inside, heights, added_heights[:, :1])
+        ]
+        order = knots.argsort(axis=1, kind="stable")
+        self.knots = np.take_along_axis(knots, order, axis=1)
+        self.knot_heights = np.take_along_axis(heights, order, axis=1)
 
     def _responsibilities(self, t: Array, rows: Array) -> tuple[Array, Array, Array]:
         """u, π and ln p(t)."""
-        u = (t - self.mu[:, rows]) / self.sigma[:, rows]
-        joint = self.log_alpha[:, rows] + log_density(u, self.log_sigma[:, rows])
-        return u, *softmax(joint)
+        u = (t - self.mu.take(rows, 1)) * self.inverse_sigma.take(rows, 1)
+        joint = log_density(u, self.log_spreads.take(rows, 1))
+        # exp is many times slower where it underflows.
+        return u, *softmax(np.maximum(joint, joint.max(axis=0) - 600, out=joint))
 
     def log_density(self, t: Array, rows: Array) -> Array:
         """ln of the density of y, at y = g(t)."""
         return self._responsibilities(t, rows)[2] - self.observation.log_slope(t)
 
-    def _slope(self, t: Array, rows: Array) -> Array:
-        """The slope of `log_density`, per local standard deviation."""
-        u, pi, _ = self._responsibilities(t, rows)
-        pull = pi / self.sigma[:, rows]
-        slope = -(pull * u).sum(axis=0)
+    def _height_and_slope(self, t: Array, rows: Array) -> tuple[Array, Array]:
+        """`log_density`, and its derivative."""
+        u, pi, log_p = self._responsibilities(t, rows)
+        slope = -np.einsum("mp,mp,mp->p", pi, u, self.inverse_sigma.take(rows, 1))
         if self.observation.transform:
             slope -= self.observation.transform.curvature(t)
-        return slope / pull.sum(axis=0)
+        return log_p - self.observation.log_slope(t), slope
 
-    def _turning_points(self, grid: Array) -> Array:
-        m, n = self.mu.shape
+    def _on_grid(self, grid: Array) -> tuple[Array, Array, Array]:
+        """Each row's distinct points, their log densities, and where those rise.
+
+        A row with fewer points than the others repeats its last.
+        """
+        is_new = np.diff(grid, prepend=-np.inf) > 0
+        points, owners = grid[is_new], np.nonzero(is_new)[0]
+        parts = row_chunks(len(points), 16 * len(self.mu))
+        heights, slopes = np.hstack(
+            [self._height_and_slope(points[k], owners[k]) for k in parts]
+        )
+        # A cell that climbs far less than its ends' slopes suggest may hide two turns
+        # (Fritsch and Carlson's condition), so it is cut into eight.
+        widths, ends = np.diff(points), slopes[1:] + slopes[:-1]
+        is_doubtful = 3 * np.diff(heights) * np.sign(ends) < abs(ends) * widths
+        is_doubtful &= (slopes[1:] * slopes[:-1] > 0) & (owners[1:] == owners[:-1])
+        cells = np.flatnonzero(is_doubtful)
+        added = (
+            points[cells, None] + widths[cells, None] * np.arange(1, 8) / 8
+        ).ravel()
+        after = cells.repeat(7)
+        found = added, owners[after], *self._height_and_slope(added, owners[after])
+        points, owners, heights, slopes = (
+            np.insert(old, after + 1, new)
+            for old, new in zip((points, owners, heights, slopes), found, strict=True)
+        )
+        places = _padded(np.bincount(owners, minlength=len(grid)))
+        return points[places], heights[places], slopes[places] > 0
+
+    def _turning_points(self, grid: Array, is_rising: Array) -> Array:
         grid = np.pad(grid, [(0, 0), (1, 1)], "edge")
-        rising = np.empty(grid.shape, bool)
-        for part in row_chunks(n, 4 * m * grid.shape[1]):
-            rising[part] = self._slope(grid[part], self.rows[part, None]) > 0
-        rising[:, 0] = True
-        rising[:, -1] = False
-        rows, left = np.nonzero(rising[:, :-1] != rising[:, 1:])
-        found = solve(self._slope, grid[rows, left], grid[rows, left + 1], rows)
-        counts = np.bincount(rows, minlength=n)[:, None]
-        first = counts.cumsum(axis=0) - counts
-        return found[first + np.minimum(np.arange(counts.max(initial=1)), counts - 1)]
+        is_rising = np.pad(is_rising, [(0, 0), (1, 1)], constant_values=(True, False))
+        rows, left = np.nonzero(is_rising[:, :-1] != is_rising[:, 1:])
+        low, high = grid[rows, left], grid[rows, left + 1]
+
+        def slope(t: Array, i: Array) -> Array:  # across the bracket, in any unit
+            return self._height_and_slope(t, rows[i])[1] * (high - low)[i]
+
+        found = solve(slope, low, high, np.arange(len(rows)))
+        return found[_padded(np.bincount(rows, minlength=len(grid)))]
 
     def _reach(self, log_height: Array, rows: Array) -> Array:
         """How far from its centre each component's density may exceed the height."""
@@ -101,19 +143,28 @@ class LevelSets:
         reach = sigma * (np.sqrt(2 * np.maximum(peak - log_height, 0)) + 1)
         return reach + 2 * sigma**2 if self.observation.transform else reach
 
-    def _edges(self, log_height: Array, rows: Array) -> tuple[Array, Array]:
-        """Where each set's pieces begin and end, in order, and for which entry."""
+    def _edges(self, log_height: Array, rows: Array) -> tuple[Array, Array, Array]:
+        """The ends of the sets' pieces in order, their entries, and their slopes."""
         mu, reach = self.mu[:, rows], self._reach(log_height, rows)
         points = np.c_[(mu - reach).min(0), self.knots[rows], (mu + reach).max(0)]
         points = np.clip(points, self.window[rows, :1], self.window[rows, 1:])
-        inside = np.pad(self.knot_heights[rows] > log_height[:, None], [(0, 0), (1, 1)])
+        excesses = self.knot_heights[rows] - log_height[:, None]
+        excesses = np.pad(excesses, [(0, 0), (1, 1)], constant_values=-1)
+        inside = excesses > 0
         owner, left = np.nonzero(inside[:, :-1] != inside[:, 1:])
+        within, beyond = left + ~inside[owner, left], left + inside[owner, left]
+        above, below = points[owner, within], points[owner, beyond]
+        share = excesses[owner, within] / (
+            excesses[owner, within] - excesses[owner, beyond]
+        )
+        slopes = np.full(len(owner), np.inf)  # An edge at the window's end stays.
 
-        def excess(t: Array, i: Array) -> Array:
-            return self.log_density(t, rows[i]) - log_height[i]
+        def excess(t: Array, i: Array) -> tuple[Array, Array]:
+            heights, slopes[i] = self._height_and_slope(t, rows[owner[i]])
+            return heights - log_height[owner[i]], slopes[i]
 
-        edges = solve(excess, points[owner, left], points[owner, left + 1], owner)
-        return self._between_steps(edges), owner
+        edges = newton(excess, below, above, above + share * (below - above))
+        return self._between_steps(edges), owner, slopes
 
     def _between_steps(self, edges: Array) -> Array:
         """Each edge moved to the middle of the two possible values on either side."""
@@ -125,7 +176,10 @@ class LevelSets:
 
     def log_outside(self, log_height: Array, rows: Array) -> Array:
         """ln of the window's latent mass where the density is below the height."""
-        edges, owner = self._edges(log_height, rows)
+        edges, owner, _ = self._edges(log_height, rows)
+        return self._log_gaps(edges, owner, rows)
+
+    def _log_gaps(self, edges: Array, owner: Array, rows: Array) -> Array:
         # With the window's ends around each row's edges, the pairs are the gaps.
         counts = np.bincount(owner, minlength=len(rows)) + 2
         ends = counts.cumsum()
@@ -150,20 +204,49 @@ class LevelSets:
         lowest = log_outside - logsumexp(used, axis=0) - 5
         highest = self.knot_heights.max(axis=1)
 
-        def excess(log_height: Array, rows: Array) -> Array:
-            found = self.log_outside(log_height, rows)
-            return np.maximum(found - log_outside[rows], -1e3)
+        def excess(log_height: Array, rows: Array) -> tuple[Array, Array]:
+            edges, owner, slopes = self._edges(log_height, rows)
+            found = self._log_gaps(edges, owner, rows)
+            # As the height rises, each edge moves by 1 / slope, past its own density.
+            with np.errstate(all="ignore"):
+                log_shares = (log_height - found)[owner] + self.observation.log_slope(
+                    edges
+                )
+                rates = np.bincount(owner, np.exp(log_shares) / abs(slopes), len(rows))
+            return np.maximum(found - log_outside[rows], -1e3), rates
 
-        if self.observation.step:
-            log_height = solve(excess, lowest, highest, self.rows, SAME_HEIGHT / 4)
+        if self.observation.step:  # The mass moves in jumps, and has no slope.
+            precision = SAME_HEIGHT / 4
+            log_height = solve(
+                lambda *at: excess(*at)[0], lowest, highest, self.rows, precision
+            )
             log_height -= SAME_HEIGHT
         else:
-            log_height = solve(excess, lowest, highest, self.rows)
+            start = np.clip(self._rough_heights(log_outside), lowest, highest)
+            log_height = newton(excess, lowest, highest, start)
         # Just under the top at the most, so that no region is empty.
         log_height = np.minimum(log_height, np.nextafter(highest, -np.inf))
-        edges, owner = self._edges(log_height, self.rows)
+        edges, owner, _ = self._edges(log_height, self.rows)
         n_pieces = np.bincount(owner, minlength=len(self.rows)) // 2
         return np.split(edges.reshape(-1, 2), n_pieces.cumsum()[:-1])
+
+    def _rough_heights(self, log_outside: Array) -> Array:
+        """A first guess for `regions`, with each knot as one mass."""
+        log_p = self.knot_heights + self.observation.log_slope(self.knots)
+        masses = np.exp(log_p) * np.gradient(self.knots, axis=1)
+        order = self.knot_heights.argsort(axis=1)
+        below = np.take_along_axis(masses, order, axis=1).cumsum(axis=1)
+        n_below = (below[:, :-1] < np.exp(log_outside)[:, None]).sum(axis=1)
+        # Between two knots' heights, since at a turning point's the slope is infinite.
+        places = np.maximum(n_below[:, None] - [0, 1], 0)
+        either = np.take_along_axis(order, places, axis=1)
+        return np.take_along_axis(self.knot_heights, either, axis=1).mean(axis=1)
+
+
+def _padded(counts: Array) -> Array:
+    """Places in a flat array of rows with these lengths. Each repeats its last."""
+    firsts = (counts.cumsum() - counts)[:, None]
+    return firsts + np.minimum(np.arange(counts.max(initial=1)), counts[:, None] - 1)
 
 
 def rounded_sigma(mu: Array, sigma: Array, observation: Observation) -> Array:

@@ -142,6 +142,8 @@ class MixtureBlend(DensityRegressor):
         The fitted members, by name.
     """
 
+    _numbers_a_row = 64  # Each member cuts its own chunks from these.
+
     def __init__(
         self,
         estimators: Any = None,

@@ -8,6 +8,7 @@ import numpy as np
 
 from helpers._storage.state import tagged
 from helpers._utils.checks import Array
+from helpers._utils.chunks import row_chunks
 
 
 def compact(integers: Array) -> Array:
@@ -85,22 +86,35 @@ class Trees:
 
     def leaves(self, x: Array) -> Array:
         """Each row's leaf in each tree, shape (n, trees), numbered over all trees."""
-        (n, width), n_trees = x.shape, len(self.n_splits)
-        roots, has_gaps = self.n_splits.cumsum() - self.n_splits, np.isnan(x).any()
-        # Every row descends every tree at once, and waits at its last split.
+        # A few trees at a time, so that their splits stay in the cache.
+        parts = row_chunks(len(self.n_splits), 16 * len(x))
+        return np.vstack([self._leaves(x, trees) for trees in parts]).T
+
+    def _leaves(self, x: Array, trees: slice) -> Array:
+        """Shape (trees, n)."""
+        n_splits, (n, width) = self.n_splits[trees], x.shape
+        roots = (self.n_splits.cumsum() - self.n_splits)[trees]
+        n_trees, has_gaps = len(roots), np.isnan(x).any()
+        # Every row descends these trees at once. From a leaf it starts again at the
+        # root, and `ends` keeps the leaf's negative number.
         found = np.zeros(n_trees * n, int)
-        moving = np.flatnonzero(np.repeat(self.n_splits, n))
+        moving = np.flatnonzero(np.repeat(n_splits, n))
         root, row = roots[moving // n], moving % n * width
-        at = root.copy()
+        at, ends = root.copy(), np.zeros(len(moving), self.children.dtype)
         while len(moving):
             value = x.take(row + self.features.take(at))
-            right = ~(value <= self.thresholds.take(at))
+            right = value > self.thresholds.take(at)
             if has_gaps:
-                right &= ~(np.isnan(value) & self.missing_go_left.take(at))
-            child = self.children.take(2 * at + right)
-            np.add(root, child, out=at, where=(goes_on := child >= 0))
-            # Dropping the rows that wait costs a copy, so a quarter go together.
-            if np.count_nonzero(goes_on) <= 0.75 * len(moving):
-                found[moving], going = ~child, np.flatnonzero(goes_on)
-                moving, root, row, at = (a.take(going) for a in (moving, root, row, at))
-        return found.reshape(n_trees, n).T + roots + np.arange(n_trees)
+                right |= np.isnan(value) & ~self.missing_go_left.take(at)
+            at += at
+            at += right
+            child = self.children.take(at)
+            np.minimum(ends, child, out=ends)
+            np.add(root, np.maximum(child, 0, out=child), out=at)
+            # Dropping the rows that have ended costs a copy, so many go together.
+            if np.count_nonzero(ends) >= 0.4 * len(moving):
+                found[moving], going = ~ends, np.flatnonzero(ends == 0)
+                arrays = moving, root, row, at, ends
+                moving, root, row, at, ends = (a.take(going) for a in arrays)
+        first_leaves = roots + np.arange(len(self.n_splits))[trees]
+        return found.reshape(n_trees, n) + first_leaves[:, None]

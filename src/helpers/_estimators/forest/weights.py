@@ -24,22 +24,26 @@ def splitting_targets(t: Array, periods: tuple[float, ...]) -> Array:
     return Intervals(t, periods=periods).points()
 
 
-def _distinct(neighbours: Array, weights: Array) -> tuple[Array, Array]:
+def _distinct(owners: Array, neighbours: Array, weights: Array) -> tuple[Array, Array]:
     """Each row's neighbours once each, in the same order, with their weights added up.
 
-    A row with fewer than the others is filled up with its first neighbour, at weight 0.
+    The arguments are flat, and sorted by the rows that `owners` gives. A row with fewer
+    neighbours than the others is filled up with its first one, at weight 0.
     """
-    n, s = neighbours.shape
     # With its place in the low bits, each neighbour carries that through a quick sort.
-    keys = np.sort(neighbours.astype(np.int64) << 32 | np.arange(n * s).reshape(n, s))
-    places = keys.ravel() & 2**32 - 1
-    is_new = (np.diff(keys >> 32, prepend=-1) > 0).ravel()
-    sums = np.zeros((n, s))
-    sums.put(places[is_new], np.bincount(is_new.cumsum() - 1, weights.take(places)))
-    counts = np.count_nonzero(sums, axis=1)[:, None]
-    used = np.arange(counts.max()) < counts
-    found, totals = np.tile(neighbours[:, :1], used.shape[1]), np.zeros(used.shape)
-    found[used], totals[used] = neighbours[sums > 0], sums[sums > 0]
+    shift = len(owners).bit_length()
+    pairs = owners * (int(neighbours.max()) + 1) + neighbours
+    keys = np.sort(pairs << shift | np.arange(len(owners)))
+    places = keys & 2**shift - 1
+    firsts = np.flatnonzero(np.diff(keys >> shift, prepend=-1))
+    sums = np.zeros(len(owners))
+    sums[places.take(firsts)] = np.add.reduceat(weights.take(places), firsts)
+    kept = np.flatnonzero(sums > 0)
+    counts = np.bincount(owners.take(kept))
+    used = np.arange(counts.max()) < counts[:, None]
+    found = neighbours.take(kept[counts.cumsum() - counts]).repeat(used.shape[1])
+    found, totals = found.reshape(used.shape), np.zeros(used.shape)
+    found[used], totals[used] = neighbours.take(kept), sums.take(kept)
     return found, totals
 
 
@@ -122,18 +126,19 @@ class ForestWeights:
 
     def in_leaves(self, leaves: Array) -> tuple[Array, Array]:
         """Each row's neighbours, shape (n, s), and their weights, which sum to 1."""
-        leaves, first = leaves[..., None], np.arange(self.rows_a_leaf)
         # With missing features, scikit-learn 1.6 grows a few leaves that no training
         # row reaches. Such a leaf borrows a row from its neighbour.
         starts = self.starts.take(leaves)
-        sizes = np.maximum(self.starts.take(leaves + 1) - starts, 1)
-        neighbours = self.rows.take(starts + np.minimum(first, sizes - 1), mode="clip")
-        weights = self.weights.take(neighbours) * (first < sizes)
+        sizes = np.clip(self.starts.take(leaves + 1) - starts, 1, self.rows_a_leaf)
         # The trees count alike, and each row's own weight then multiplies its share.
-        factors = self.leaf_factors.take(leaves, mode="clip")
-        weights *= factors / np.minimum(sizes, self.rows_a_leaf)
-        weights /= weights.sum(axis=(1, 2), keepdims=True)
-        return _distinct(*(a.reshape(len(leaves), -1) for a in (neighbours, weights)))
+        shares = self.leaf_factors.take(leaves, mode="clip") / sizes
+        counts = sizes.ravel()
+        places = np.repeat(starts.ravel() - (counts.cumsum() - counts), counts)
+        neighbours = self.rows.take(places + np.arange(len(places)), mode="clip")
+        weights = self.weights.take(neighbours) * np.repeat(shares.ravel(), counts)
+        owners = np.repeat(np.arange(len(leaves)), sizes.sum(axis=1))
+        weights /= np.bincount(owners, weights).take(owners)
+        return _distinct(owners, neighbours, weights)
 
     def clusters(self, x: Array, k: int) -> Gaussians:
         """Each row's neighbours in k clusters, as Gaussians. An unused one weighs 0."""
@@ -144,7 +149,7 @@ class ForestWeights:
     def _clusters(self, leaves: Array, k: int) -> Gaussians:
         """`clusters`, from each row's leaves, by farthest-point clustering."""
         neighbours, weights = self.in_leaves(leaves)
-        t, (n, s) = self.targets[neighbours], neighbours.shape
+        t, (n, s) = self.targets.take(neighbours, 0), neighbours.shape
         for j, period in enumerate(self.periods):
             if period:  # Each row's circle is cut opposite its own neighbours.
                 mean = (weights * np.exp(2j * np.pi * t[..., j] / period)).sum(axis=1)
@@ -153,13 +158,13 @@ class ForestWeights:
 
         # Each next cluster forms around the neighbour that is heaviest for how far it
         # lies from the others. So no cluster spans a gap between two branches.
-        nearest, labels = np.full((n, s), np.inf), np.zeros((n, s), int)
+        nearest, labels = np.full((n, s), np.inf), np.zeros((n, s), np.int16)
         for i in range(k):
             seed = t[np.arange(n), (weights * nearest if i else weights).argmax(axis=1)]
             distance = reduce(np.add, np.abs(t - seed[:, None]).transpose(2, 0, 1))
-            np.copyto(labels, i, where=distance < nearest)
+            np.maximum(labels, (distance < nearest) * np.int16(i), out=labels)
             np.minimum(nearest, distance, out=nearest)
-        labels += k * np.arange(n)[:, None]
+        labels = labels + k * np.arange(n)[:, None]
 
         def sums(values: Array) -> Array:
             return np.bincount(
@@ -169,7 +174,7 @@ class ForestWeights:
         totals = sums(np.ones(1))
         divisor = np.where(totals > 0, totals, 1)[..., None]
         means = np.dstack([sums(column) for column in t.transpose(2, 0, 1)]) / divisor
-        squares = (t - means.reshape(n * k, -1)[labels]) ** 2
+        squares = (t - means.reshape(n * k, -1).take(labels, 0)) ** 2
         variances = (
             np.dstack([sums(column) for column in squares.transpose(2, 0, 1)]) / divisor
         )

@@ -1,5 +1,6 @@
 """The Gaussian process, as a scikit-learn estimator."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,8 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
         the mean changes. A column that does not matter has a long one.
     """
 
+    rotations_: Sequence[RotatedPosterior] = ()
+
     def __init__(
         self,
         *,
@@ -140,10 +143,10 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
         fitted = regression(kernel := sample.kernel(), design, None)
         self.posterior_ = fitted.posterior()
         parts = [np.column_stack(fitted.leave_out(rows, design.blocks))]
-        self.rotations_, held = [], design.take(rows)
+        rotations, held = [], design.take(rows)
         for axes, own_kernel, by_fold, weight in supported_rotations(sample, kernel):
             fitted = regression(own_kernel, design, axes)
-            self.rotations_.append(RotatedPosterior(axes, fitted.posterior(), weight))
+            rotations.append(RotatedPosterior(axes, fitted.posterior(), weight))
             parts.append(np.empty_like(parts[0]))
             if not by_fold:
                 parts[-1] = np.column_stack(fitted.leave_out(rows, design.blocks))
@@ -154,6 +157,7 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
                     own, held.blocks
                 )
                 parts[-1][own] = np.column_stack(found)
+        self.rotations_ = rotations
         return self._average(parts)
 
     def _average(self, parts: list[Array]) -> Array:

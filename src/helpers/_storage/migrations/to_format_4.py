@@ -24,8 +24,6 @@ def migrate(tag: str, state: State) -> State:
         carried_on = np.ones(len(state["range_"]["columns"]), bool)
         state["range_"] = state["range_"] | {"is_carried_on": carried_on}
         state["baseline_"] = _baseline(state)
-    if "posterior_" in state:
-        state["rotations_"] = []
     if "trend_" in state:
         state["trend_"] = _trend(state["trend_"])
     if "members_" in state:
