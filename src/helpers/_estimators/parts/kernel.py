@@ -14,6 +14,7 @@ _MOST_STEPS, _TOLERANCE = 30, 1e-4
 _LEAST_NOISE = 1e-5
 # It takes this many rows to learn one length scale.
 _ROWS_A_LENGTH_SCALE = 10
+_MOST_LENGTH_SCALES = 40
 # The prior's centre and width for ln smooth, ln linear and ln noise.
 _PRIOR_SIZES = np.array([1.0, 0.3, 0.1])
 _PRIOR_WIDTHS = np.array([1.5, 1.0, 2.5])
@@ -101,7 +102,8 @@ def fit_kernel(x: Array, t: Array, weights: Array, batches: list[Array]) -> Kern
     # With a length scale for each of many features, the process would fit the noise.
     p = p_values(x, t)
     order = np.argsort(p, kind="stable")
-    owners = np.minimum(np.argsort(order), n_rows // _ROWS_A_LENGTH_SCALE)
+    n_own = min(n_rows // _ROWS_A_LENGTH_SCALE, _MOST_LENGTH_SCALES)
+    owners = np.minimum(np.argsort(order), n_own)
     owners = np.r_[owners, owners.max() + [1, 2, 3]]
     relevance = np.full(owners[-3], 0.5 / n_features**0.5)
     if len(relevance) < n_features:  # Among so many, the search needs a head start.
