@@ -80,7 +80,7 @@ class MatrixRegressor(DensityRegressor):
             learned.residuals, learned.is_whole, shared=self._shares_one_scale
         )
         weights = rows.weights / rows.weights.mean()
-        self.encoding_, matrix = learned.baseline.numbers.completed(
+        self.encoding_, matrix = learned.numbers.completed(
             rows.table, learned.level_targets, weights, rows.groups, rows.time_column
         )
         return Design(

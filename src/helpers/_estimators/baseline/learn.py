@@ -1,5 +1,6 @@
 """From the training rows to a baseline, and to the residuals that it leaves."""
 
+from dataclasses import replace
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -14,9 +15,14 @@ from helpers._estimators.baseline.linear_model import Forecast
 from helpers._estimators.baseline.task import LinearTask
 from helpers._estimators.baseline.trial import Trial, try_linear_model
 from helpers._estimators.parts.design import latent_targets, limit_sides
+from helpers._estimators.parts.relevance import BATCH_ROWS, Sample
 from helpers._estimators.training_rows.rows import Rows
 from helpers._preprocessing.encoding import Encoding
+from helpers._preprocessing.inputs import Inputs
+from helpers._preprocessing.scaling import Scale, soft_clip
 from helpers._utils.checks import Array
+
+_EVIDENCE_FOR_PLAIN = 5.0  # nats
 
 
 class Trials(NamedTuple):
@@ -24,6 +30,7 @@ class Trials(NamedTuple):
 
     targets: Intervals  # latent, (n, c)
     numbers: Encoding
+    for_estimator: Encoding  # the same, or with no number on a logarithmic scale
     n_rows: float  # the effective number
     by_target: dict[int, Trial]  # An angle has none.
 
@@ -32,6 +39,7 @@ class Learned(NamedTuple):
     """A baseline, with what an estimator needs to know of its n training rows."""
 
     baseline: Baseline
+    numbers: Encoding  # for the estimator
     left_out: Forecast  # of each row from the other rows, (n, c)
     residuals: Intervals  # what the estimator is fitted to, (n, c)
     is_whole: Array  # (c,), whether a target's model has all its terms
@@ -50,9 +58,27 @@ def trials_of(rows: Rows, support: Supports, transform: Transforms) -> Trials:
             if not observation.period:
                 own = targets.map(itemgetter(np.s_[:, k]))._replace(periods=())
                 by_target[k] = try_linear_model(task, own, on_limit[:, k])
-        found = Trials(targets, task.numbers, task.weights.sum(), by_target)
+        own = task.numbers
+        if own.transforms and not all(t.is_right for t in by_target.values()):
+            own = _on_the_better_scales(rows, task, targets)
+        found = Trials(targets, task.numbers, own, task.weights.sum(), by_target)
         rows.trials[support, transform] = found
     return rows.trials[support, transform]
+
+
+def _on_the_better_scales(rows: Rows, task: LinearTask, targets: Intervals) -> Encoding:
+    """The numbers' scales were chosen for a line. A Gaussian process may overrule that."""
+    chosen = np.flatnonzero(task.is_first_copy)
+    chosen = np.random.default_rng(0).permutation(chosen)[:BATCH_ROWS]
+    t = targets.take(chosen).points()
+    t = soft_clip(Scale.learn(t).standardise(t))
+    encodings, losses = [task.numbers, replace(task.numbers, transforms={})], []
+    for encoding in encodings:
+        matrix = encoding.apply(rows.table.values[chosen])
+        inputs = Inputs.learn(matrix, encoding.is_indicator, piecewise=False)
+        sample = Sample(inputs.apply(matrix).astype(float), t, np.ones(len(t)), chosen)
+        losses.append(sample.kernel().loss(sample.x, t, sample.weights)[0])
+    return encodings[bool(losses[1] < losses[0] - _EVIDENCE_FOR_PLAIN)]
 
 
 def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
@@ -91,6 +117,7 @@ def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
         baseline.correlation += 1e-9 * np.eye(c)
     return Learned(
         baseline,
+        trials.for_estimator,
         Forecast(*left_out),
         Intervals(t, lower, upper, targets.periods).columns(list(range(c))),
         is_whole,

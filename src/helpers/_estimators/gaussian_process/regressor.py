@@ -41,7 +41,9 @@ class GaussianProcessDensityRegressor(MatrixRegressor):
     """A Gaussian process with a length scale for each feature, and mixture noise.
 
     It suits a small table whose target is a smooth function of a few of the features.
-    The kernel is a Matérn 5/2 plus a linear one, fitted by marginal likelihood. A small
+    The kernel is a Matérn 5/2 plus a linear one, fitted by marginal likelihood. Where
+    held-out rows support it, it is averaged with a process along the principal axes,
+    and with one along learned combinations of the features. A small
     mixture then learns the shape of the leave-one-out residuals, so that the noise may
     be skewed, vary in size, or be counted or censored. It follows one mean, so where a
     row has several separate answers, prefer ``MDNRegressor``.

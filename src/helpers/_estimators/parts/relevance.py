@@ -13,7 +13,7 @@ from helpers._estimators.parts.screening import p_values
 from helpers._preprocessing.scaling import OUTLIER_LIMIT
 from helpers._utils.checks import Array
 
-_BATCH_ROWS = 400
+BATCH_ROWS = 400
 _MOST_SCREENED = 10_000
 _WHEN_TESTED = 0.3  # the least relevance of a column that passes a test
 _ROWS_A_COLUMN = 1000  # With this many, an idle column has half the gain of the best.
@@ -46,7 +46,7 @@ class Sample(NamedTuple):
     @property
     def batches(self) -> list[Array]:
         """The likelihood costs the cube of the rows, so it is summed over these."""
-        return np.array_split(np.arange(len(self.x)), -(-len(self.x) // _BATCH_ROWS))
+        return np.array_split(np.arange(len(self.x)), -(-len(self.x) // BATCH_ROWS))
 
     def kernel(self) -> Kernel:
         """The most probable one."""
@@ -78,7 +78,7 @@ def feature_relevance(design: Design) -> Array:
     """
     n_rows, n_columns = design.matrix.shape
     many = Sample.of(design, _MOST_SCREENED)
-    few, others = many.take(np.s_[:_BATCH_ROWS]), many.take(np.s_[_BATCH_ROWS:])
+    few, others = many.take(np.s_[:BATCH_ROWS]), many.take(np.s_[BATCH_ROWS:])
     kernel = few.kernel()
     covariance = kernel(few.x, few.x) + kernel.noise * np.eye(len(few.x))
     means = kernel(others.x, few.x) @ solve(covariance, few.t)
