@@ -105,6 +105,7 @@ benchmark: $(READY) _build/benchmark-env/.ready
 	$(BIN)/python -m benchmarks.textbook $${GIVEN_TEXTBOOK:+"$$GIVEN_TEXTBOOK"}
 	$(BIN)/python -m benchmarks.invariance
 	_build/benchmark-env/bin/python -m benchmarks.panels
+	_build/benchmark-env/bin/python -m benchmarks.rates
 	$(BIN)/python -m benchmarks.truths
 	$(BIN)/python -m benchmarks.supports
 	$(BIN)/python -m benchmarks.handing_over

@@ -29,11 +29,13 @@ def crps(quantiles: np.ndarray, y: np.ndarray, levels: np.ndarray) -> float:
     return float(2 * np.mean(errors * (levels - (errors < 0))))
 
 
-def blend_and_network(X: Any, y: Any, seed: int, **given: Any) -> dict[str, Any]:
+def blend_and_network(
+    X: Any, y: Any, seed: int, settings: Any = (), **given: Any
+) -> dict[str, Any]:
     with warnings.catch_warnings(action="ignore"):
-        blend = helpers.MixtureBlend(progress=False, random_state=seed).fit(
-            X, y, **given
-        )
+        blend = helpers.MixtureBlend(
+            progress=False, random_state=seed, **dict(settings)
+        ).fit(X, y, **given)
     return {"Blend": blend, "Network": blend.estimators_["Network"]}
 
 
@@ -44,7 +46,9 @@ def forecast(model: Any, X: Any) -> helpers.Mixture:
 
 def score_family(family: Callable[[Any], Any], seed: int) -> list[dict[str, Any]]:
     case, levels, rows = family(np.random.default_rng(seed)), families.LEVELS, []
-    for name, model in blend_and_network(case.X, case.y, seed, **case.fit).items():
+    for name, model in blend_and_network(
+        case.X, case.y, seed, getattr(case, "settings", ()), **case.fit
+    ).items():
         d = forecast(model, case.X_new)
         ours, theirs = (
             crps(q, case.y_new, levels) for q in (d.quantiles(levels), case.quantiles)

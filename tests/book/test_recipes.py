@@ -132,3 +132,17 @@ def test_the_months_with_a_rival_are_off(page):
 
 def test_the_policy_finds_a_root(page):
     assert np.median(abs(page.learned.sample(200, 0) ** 2 - 1)) < 0.15
+
+
+def test_the_portfolio(page):
+    rates = np.exp(-page.next_year["age"].to_numpy() / 40)
+    assert np.mean(abs(page.expected_costs / (rates * 1000 * 2.5 / 1.5) - 1)) < 0.1
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rates.sum(), 20_000)
+    totals = [1000 * (1 + rng.pareto(2.5, count)).sum() for count in counts]
+    assert page.capital == pytest.approx(np.quantile(totals, 0.995), rel=0.08)
+
+
+def test_the_bands(page):
+    ends = np.ravel(page.true_takings.interval(0.9))
+    assert ends == pytest.approx(stats.norm(440, 34).interval(0.9), abs=15)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from helpers._distributions.components.gaussians import Gaussians, check_parameters
+from helpers._distributions.observation.bands import split_bands
 from helpers._distributions.observation.intervals import (
     Intervals,
     check_censored,
@@ -179,14 +180,21 @@ class Mixture(Stored):
 
         p is a probability at a count, a limit or a ``censored`` row (1 where the
         truth is at least t, −1 where it is at most t), and a density elsewhere. It
-        is 0 where t is impossible.
+        is 0 where t is impossible. For a ``pandas.Interval`` in t, it is that band's
+        probability.
         """
+        t, censored, bands = split_bands(t, censored)
         y = per_row(self, t, "t")
         observations = observations_in(self)
         sides = check_censored(censored, len(self))
-        found = self._log_likelihood(Intervals.of(y, observations, sides))
-        found += log_jacobian(y, observations, sides) - self._log_kept()
-        return np.where(is_possible(y, observations, sides), found, -np.inf)
+        targets = Intervals.of(y, observations, sides, bands)
+        found = self._log_likelihood(targets) - self._log_kept()
+        jacobian = log_jacobian(y, observations, sides)
+        possible = is_possible(y, observations, sides)
+        if bands is not None:
+            jacobian[bands.rows] = 0
+            possible[bands.rows] = np.less(*bands.latent(observations[0]))[bands.rows]
+        return np.where(possible, found + jacobian, -np.inf)
 
     def pdf(self, t: ArrayLike) -> Array:
         """p(t), shape (n,): a probability at a count or a limit, and else a density."""
@@ -427,11 +435,12 @@ class Mixture(Stored):
     ) -> Array:
         """The probability integral transform, shape (n,): uniform for a right model.
 
-        It is ``cdf(t)``, except at a count, a limit or a ``censored`` row. There it is
-        drawn evenly from the range of the distribution function that the value spans.
+        It is ``cdf(t)``, except at a count, a limit, a band or a ``censored`` row.
+        There it is drawn evenly from the range of ``cdf`` that the value spans.
         """
         chunks = univariates(self, "pit")
         (observation,) = observations = observations_in(self)
+        t, censored, bands = split_bands(t, censored)
         y = per_row(self, t, "t")[:, 0]
         y = observation.nearest(y) if observation.period else y
         sides = check_censored(censored, len(self))
@@ -439,6 +448,10 @@ class Mixture(Stored):
         below = np.concatenate([d.mass_below(y[rows]) for rows, d in chunks])
         low = np.where(sides < 0, 0, below)
         high = np.where(sides > 0, 1, self.cdf(y))
+        if bands is not None:
+            edges, chunks = bands.latent(observation), univariates(self, "pit")
+            masses = [[d.mass_to(e[r], d.rows) for e in edges] for r, d in chunks]
+            low, high = np.where(bands.rows, np.hstack(masses), [low, high])
         return low + (high - low) * generator(random_state).random(len(y))
 
     def ppf(self, q: ArrayLike) -> Array:

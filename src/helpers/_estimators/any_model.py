@@ -66,8 +66,8 @@ def fit_copy(model: Any, rows: Rows) -> Any:
         extras[f"{prefix}groups"] = rows.groups
     if rows.time is not None and has_fit_parameter(last, "time"):
         extras[f"{prefix}time"] = rows.time
-    if rows.censored.any():
-        extras[f"{prefix}censored"] = rows.censored
+    if rows.sides.any():
+        extras[f"{prefix}censored"] = rows.sides
     # With routing on, a pipeline would refuse arguments that name their step.
     with config_context(enable_metadata_routing=False if prefix else None):
         return clone(model).fit(_for(model, rows.table), rows.y, **extras)
@@ -130,6 +130,16 @@ def with_parameter(model: Any, name: str, value: Any) -> Any:
     return clone(model).set_params(
         **dict.fromkeys(parameters_named(model, name), value)
     )
+
+
+def with_exposure(model: Any, exposure: Any) -> Any:
+    """A copy of `model` with it, unless a pipeline names the column for itself."""
+    own = parameters_named(model, "exposure")
+    if isinstance(model, Pipeline) and None not in own.values():
+        return clone(model)
+    if "exposure" in own:  # A blend tells its own members.
+        return clone(model).set_params(exposure=exposure)
+    return with_parameter(model, "exposure", exposure)
 
 
 def distribution_on(support: Supports, model: Any, X: Any) -> Mixture:

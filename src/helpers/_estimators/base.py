@@ -10,10 +10,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.mixture import Mixture, as_mixture
 from helpers._distributions.observation.observation import Observations, observations_of
+from helpers._distributions.scalar.counts import COUNT_TRANSFORM, count_mixtures
 from helpers._distributions.several.joint import within_reach
 from helpers._estimators.targets.infer_support import resolve_support
 from helpers._estimators.targets.infer_transform import resolve_transform
+from helpers._estimators.targets.tail import Tail, learn_tail
 from helpers._estimators.training_rows.data_checks import warn_of_odd_values
+from helpers._estimators.training_rows.exposure import check_exposure
 from helpers._estimators.training_rows.holdout import HeldOut
 from helpers._estimators.training_rows.rows import Rows, keep_schema, read_rows
 from helpers._estimators.training_rows.searches import check_scorer_gets_censoring
@@ -38,6 +41,8 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
     """
 
     random_state: Seed = None
+    exposure_column_: int | None = None
+    tail_: Tail | None = None
     # In a report's model: its file's format, the options that read it, and its level.
     report_: dict[str, Any] | None = None
     _learns_from_censored = True
@@ -110,7 +115,8 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
 
         A row's weight scales its loss. ``censored`` is 1 or True where the truth is at
         least ``y``, −1 where it is at most ``y``, and else 0; the model then predicts
-        the truth. Text such as "<0.5" in ``y`` says the same.
+        the truth. Text such as "<0.5" in ``y`` says the same. A single target may
+        also hold a ``pandas.Interval`` for each row that is known only to a band.
 
         Some rows are held out to judge the model by. Exact copies go together, and so
         do rows with the same label in ``groups``, and neighbours in ``time``. That is
@@ -121,10 +127,12 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
         # A fit that fails must not leave new columns paired with an old model.
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        rows = Rows.check(X, y, sample_weight, groups, censored, time)
+        exposure = self._given("exposure")
+        rows = Rows.check(X, y, sample_weight, groups, censored, time, exposure)
         if censored is not None and rows.censored.any():
             check_scorer_gets_censoring()
-        warn_of_odd_values(rows.table, rows.targets)
+        if exposure is None:  # Otherwise counts may well differ wildly.
+            warn_of_odd_values(rows.table, rows.targets)
         rows = rows.with_frequencies().without_lone_labels()
         self._fit_rows(rows.shuffled(self.random_state))
         return self
@@ -132,22 +140,26 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
     def predict_distribution(self, X: Any) -> Mixture:
         """p(t | x) for each row of ``X``, in the target's own units."""
         table = self._read(X)
+        return self._observed(self._latent(table), table)
+
+    def _latent(self, table: Table) -> Gaussians:
+        """`_predict`, for any number of rows."""
         whole: list[Array] = []
         for rows, chunk in self._chunks(table):
             if not whole:  # Joining the chunks at the end would double the memory.
                 whole = [np.empty((len(table), *part.shape[1:])) for part in chunk]
             for array, part in zip(whole, chunk, strict=True):
                 array[rows] = part
-        return self._observed(Gaussians(*whole))
+        return Gaussians(*whole)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The conditional mean, shape (n,) or (n, c), as from any regressor.
 
         With ``return_std``, also the standard deviation of the target, noise included.
         """
-        parts = []
-        for _, chunk in self._chunks(self._read(X)):
-            d = self._observed(chunk)
+        table, parts = self._read(X), []
+        for rows, chunk in self._chunks(table):
+            d = self._observed(chunk, table[rows])
             parts.append([d.mean(), d.std()] if return_std else [d.mean()])
         found = tuple(map(np.concatenate, zip(*parts, strict=True)))
         return found if return_std else found[0]
@@ -159,9 +171,9 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
 
     def _fit_rows(self, rows: Rows) -> HeldOut | None:
         """`fit`, on checked rows whose groups are numbered in random order."""
-        if rows.censored.any() and not self._learns_from_censored:
+        if rows.has_bounds and not self._learns_from_censored:
             raise ValueError(
-                f"{np.count_nonzero(rows.censored)} rows are censored, and "
+                "Some rows are censored or are bands, and "
                 f"{type(self).__name__} needs every row's own value. Use MDNRegressor, "
                 "BoostedMixtureRegressor or MixtureBlend."
             )
@@ -177,24 +189,39 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
         self.target_names_ = rows.names
         self.holds_rows_ = self._keeps_rows
         keep_schema(self, rows.table)
-        self.summary_ = TrainingSummary.learn(rows.table)
+        self.summary_ = TrainingSummary.learn(rows.table, rows.exposure_column)
+        self.exposure_column_ = rows.exposure_column
         held_out = self._fit(rows)
         self.n_targets_ = rows.targets.shape[1]
+        if self.transform_ and self.n_targets_ == 1 and not rows.has_bounds:
+            (observation,) = self._observations(1)
+            self.tail_ = learn_tail(rows, self._latent, observation, held_out)
         return held_out
 
     def _given(self, name: str) -> Any:
-        """The argument `support` or `transform`; None if the class has no such one."""
+        """An argument such as `support`; None if the class has no such one."""
         return vars(self).get(name)
 
     def _observations(self, n_targets: int) -> Observations:
         return observations_of(self.support_, self.transform_, n_targets)
 
-    def _observed(self, latent: Gaussians) -> Mixture:
-        latent = within_reach(latent, self._observations(latent.c))
+    def _observed(self, latent: Gaussians, table: Table) -> Mixture:
+        if self.exposure_column_ is not None:
+            latent = count_mixtures(
+                latent, check_exposure(table, self.exposure_column_)
+            )
+            return as_mixture(
+                latent, self.support_, COUNT_TRANSFORM, self.target_names_
+            )
+        latent = within_reach(latent, observations := self._observations(latent.c))
+        if self.tail_ is not None:
+            latent = self.tail_.spliced(latent, observations[0])
         return as_mixture(latent, self.support_, self.transform_, self.target_names_)
 
     def _read(self, X: Any) -> Table:
         table = read_rows(self, X)
+        if self.exposure_column_ is not None:
+            check_exposure(table, self.exposure_column_)
         if not isinstance(X, Table):  # Otherwise the caller has warned already.
             warn_of_unfamiliar(table, self.summary_)
         return table

@@ -83,6 +83,10 @@ class MatrixRegressor(DensityRegressor):
         self.encoding_, matrix = learned.numbers.completed(
             rows.table, learned.level_targets, weights, rows.groups, rows.time_column
         )
+        share = 1.0
+        if targets.counts is not None:
+            sigma = learned.baseline.models[0].noise ** 0.5
+            share = float(np.clip(sigma / self.target_scale_.spread[0], 0.1, 1))
         return Design(
             matrix,
             self.encoding_.is_indicator,
@@ -91,6 +95,7 @@ class MatrixRegressor(DensityRegressor):
             weights,
             rows.groups,
             rows.blocks,
+            latent_share=share,
         )
 
     def _number_columns(self, is_carried_on: Array) -> tuple[Array, Array]:

@@ -11,13 +11,11 @@ from scipy.stats import binom
 from helpers._distributions.mixture import (
     Mixture,
     observations_in,
-    per_row,
     univariates,
 )
 from helpers._distributions.scalar.wrapped import arc
-from helpers._evaluation.censoring import imputed
+from helpers._evaluation.censoring import true_values
 from helpers._evaluation.scores import log_likelihoods
-from helpers._tables.amounts import with_censoring
 from helpers._tables.schema import as_pandas
 from helpers._utils.checks import Array, check_aligned, check_share
 
@@ -70,8 +68,7 @@ def calibration(
     by = as_pandas(by)
     check_aligned(y, by=by, censored=censored)
     log_p = log_likelihoods(d, y, censored)
-    y, censored = with_censoring(y, censored)
-    y = imputed(d, per_row(d, y, "y")[:, 0], censored)
+    y = true_values(d, y, censored)
     at_most, at_least = np.exp(np.hstack([own.log_tails(y[r]) for r, own in chunks]))
     # Where y has a probability of its own, its PIT is drawn from the span of that.
     # The seed is not a small one, which may also have drawn simulated targets.

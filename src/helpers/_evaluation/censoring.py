@@ -4,8 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri, ndtri_exp
 
-from helpers._distributions.mixture import Mixture, observations_in, univariates
+from helpers._distributions.mixture import (
+    Mixture,
+    observations_in,
+    per_row,
+    univariates,
+)
+from helpers._distributions.observation.bands import split_bands
 from helpers._distributions.observation.intervals import check_censored, check_censoring
+from helpers._tables.amounts import with_censoring
 from helpers._utils.checks import Array
 
 
@@ -57,3 +64,15 @@ def imputed(d: Mixture, y: Array, censored: ArrayLike | None) -> Array:
         tail = np.where(scores[rows] < 0, 1, -1)
         y[rows] = own.tail_quantile(log_ndtr(-abs(scores[rows])), tail)
     return y
+
+
+def true_values(d: Mixture, t: ArrayLike, censored: ArrayLike | None) -> Array:
+    """Targets as users give them, with a value for each bound and each band."""
+    t, censored = with_censoring(t, censored)
+    y, sides, bands = split_bands(t, censored)
+    y = per_row(d, y, "t")[:, 0]
+    if bands is not None:
+        is_finite = bands.rows & (sides == 0)
+        pit = d.pit(t, censored=censored, random_state=2**42).clip(1e-12, 1 - 1e-12)
+        y = np.where(is_finite, np.clip(d.ppf(pit), *bands.ends.T), y)
+    return imputed(d, y, sides)

@@ -14,7 +14,9 @@ from helpers._distributions.scalar.wrapped import arc
 from helpers._estimators.any_model import (
     distribution_on,
     learns_from_censored,
+    parameters_named,
     shared,
+    with_exposure,
     with_parameter,
     with_support,
 )
@@ -36,12 +38,16 @@ def density_scores(
 ) -> dict[str, float]:
     """A fitted model's scores on these rows, by name."""
     d = distribution_on(support, model, rows.table)
-    sides = rows.censored
+    sides = rows.sides
     columns = [(d.marginal(k), y) for k, y in enumerate(rows.targets.T)]
     errors = np.array(
         [arc(own.mean() - y, observations_in(own)[0].period) for own, y in columns]
     )
     errors = np.where(errors * sides > 0, 0, errors)  # The truth may lie that far out.
+    if rows.bands is not None:
+        mean, columns = d.mean(), [(d, rows.y)]
+        outside = mean - np.clip(mean, *rows.bands.ends.T)
+        errors = np.where(rows.bands.rows, outside, errors)
     return {
         "log_score": log_score(d, rows.y, censored=sides),
         "crps": float(crps_of_rows(d, rows.y, sides).mean()),
@@ -63,6 +69,7 @@ def compare_density_regressors(
     time: ArrayLike | None = None,
     support: Any = "auto",
     transform: Any = "auto",
+    exposure: Any = None,
     censored: ArrayLike | None = None,
     models: Mapping[str, Any] | None = None,
     per_fold: bool = False,
@@ -75,11 +82,12 @@ def compare_density_regressors(
     "Network", "Boosted trees", "Forest", "Gaussian process" and "Blend", which need the
     ``trees`` extra. ``groups`` also reaches each model whose ``fit`` takes it.
 
-    ``support``, ``transform`` and ``censored`` are as for ``MDNRegressor``. Every model
-    is scored on the one support, and is fitted on it unless it has its own. With
-    ``transform="auto"``, each model keeps its own setting. With censored rows the
-    default models leave out the forest. Rank by ``log_score`` then: ``crps`` and
-    ``rmse`` count only the error that is certain, which favours overshooting.
+    ``support``, ``transform``, ``exposure`` and ``censored`` are as for
+    ``MDNRegressor``. Every model is scored on the one support, and is fitted on it
+    unless it has its own. With ``transform="auto"``, each model keeps its own setting.
+    With an exposure, the default models leave out the forest and the process. With
+    censored rows or bands they leave out the forest. Rank by ``log_score`` then:
+    ``crps`` and ``rmse`` count only the error that is certain.
 
     The last row, "Constant Gaussian", is what least squares offers: the mean from
     ridge regression or gradient boosting, whichever errs less on held-out training
@@ -94,15 +102,19 @@ def compare_density_regressors(
         and the others are averaged over the targets. The name of the columns says
         which folds were used.
     """
-    rows = Rows.check(X, y, groups=groups, censored=censored, time=time)
+    rows = Rows.check(
+        X, y, groups=groups, censored=censored, time=time, exposure=exposure
+    )
     seed = integer_seed(random_state)
     if models is None:
         models = default_members(seed) | {
             "Blend": MixtureBlend(progress=False, random_state=seed)
         }
         require("lightgbm", "The default choice of density models")
-        if rows.censored.any():
+        if rows.has_bounds or exposure is not None:
             del models["Forest"]
+        if exposure is not None:
+            del models["Gaussian process"]
     support = resolve_support(shared("support", support, models.values()), rows)
     chosen = {
         name: with_support(seeded(m, seed), support) for name, m in models.items()
@@ -110,7 +122,11 @@ def compare_density_regressors(
     for name, model in chosen.items():
         if not is_auto(transform):
             chosen[name] = with_parameter(model, "transform", transform)
-        if rows.censored.any() and not learns_from_censored(model):
+        if exposure is not None:
+            if not parameters_named(model, "exposure"):
+                raise ValueError(f"{name!r} takes no exposure. Leave it out.")
+            chosen[name] = with_exposure(chosen[name], exposure)
+        if rows.has_bounds and not learns_from_censored(model):
             raise ValueError(f"{name!r} cannot learn from censored rows. Leave it out.")
     chosen.setdefault("Constant Gaussian", ConstantGaussian(seed))
     scores = score_folds(

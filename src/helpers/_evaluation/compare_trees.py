@@ -80,6 +80,7 @@ def compare_tree_regressors(
     *,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
+    exposure: Any = None,
     models: Mapping[str, Any] | None = None,
     scoring: Any = None,
     per_fold: bool = False,
@@ -107,6 +108,8 @@ def compare_tree_regressors(
         Dates or numbers that order the rows. The later half is then cut into ``cv``
         stretches, and each is scored after training on its past alone. By default that
         is done if the table has a date, and neighbouring dates have like targets.
+    exposure : column name or position, optional
+        As for ``TableRegressor``.
     models : dict of regressors by name, optional
         In place of ``tree_regressors()``. Wrap a model in ``GridSearchCV`` to tune
         it: the search then sees only each fold's training rows.
@@ -129,7 +132,7 @@ def compare_tree_regressors(
         first three. The name of the columns says which folds were used. "5 shuffled
         folds" are ``KFold(5, shuffle=True, random_state=random_state)``.
     """
-    rows = Rows.check(X, y, groups=groups, time=time)
+    rows = Rows.check(X, y, groups=groups, time=time, exposure=exposure)
     seed = integer_seed(random_state)
     refuse_bounds(rows)
     chosen = dict(tree_regressors(seed) if models is None else models)
@@ -139,7 +142,10 @@ def compare_tree_regressors(
     least = rows.targets.min(axis=0)
     least = np.where(least == 0, 1e-6 * rows.targets.mean(axis=0), least)
     scores = score_folds(
-        {name: on_table(seeded(model, seed)) for name, model in chosen.items()},
+        {
+            name: on_table(seeded(model, seed), exposure)
+            for name, model in chosen.items()
+        },
         rows,
         cv,
         _errors if scoring is None else partial(_scored, scoring, least),

@@ -1,5 +1,6 @@
 """The baseline for density models: least squares, with one width for every row."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,7 +24,7 @@ class ConstantGaussian(BaseEstimator):
     """Ridge regression or boosting, whichever errs less on a fifth of the rows.
 
     Those rows are held out, and that error is the width. As least squares does, it
-    takes a censored row's bound for its value.
+    takes a censored row's bound for its value, and for a band, a value within it.
     """
 
     _takes_table = True
@@ -40,6 +41,7 @@ class ConstantGaussian(BaseEstimator):
     ) -> Self:
         """Choose the model of the mean, and the width."""
         whole = Rows.check(X, y, groups=groups).shuffled(self.random_state)
+        whole = replace(whole, bands=None, censored=0 * whole.censored)
         X, t = whole.table, whole.targets
         ((rows, held),) = hold_out(whole.blocks, 0.2, 1, generator(self.random_state))
         models = [

@@ -12,6 +12,7 @@ from sklearn.inspection import permutation_importance
 from sklearn.model_selection import train_test_split
 from sklearn.utils.validation import check_is_fitted
 
+from helpers._distributions.observation.bands import split_bands
 from helpers._distributions.observation.intervals import check_censored
 from helpers._estimators.any_model import (
     density_within,
@@ -110,7 +111,7 @@ def feature_importances(
         if kind in ("gain", "permutation"):
             refuse_bounds(rows)
         model = fit_copy(on_table(model), rows)
-        X, y, censored = held.table.plain(), held.y, held.censored
+        X, y, censored = held.table.plain(), held.y, held.sides
     if (X is None and kind != "gain") or (y is None and kind in _SHUFFLED):
         needed = "X and y" if kind in _SHUFFLED else "X"
         raise ValueError(f"kind={kind!r} needs rows to change. Pass {needed}.")
@@ -153,9 +154,10 @@ def _log_score_rises(
 ) -> pd.Series:
     inner, X = density_within(model), as_rows(X)
     n_given = len(X)
-    t, sides = check_targets(y, n_given), check_censored(censored, n_given)
+    t, sides = np.asarray(y), check_censored(censored, n_given)
+    check_targets(split_bands(t, None)[0], n_given)
     for step in inner.target_steps:  # Its Jacobian is the same after a shuffle.
-        t = np.reshape(step.transform(t), t.shape)
+        t = np.reshape(step.transform(t.reshape(n_given, -1)), t.shape)
     X, rows = sampled(X, seed)
     each = np.arange(len(X))
 

@@ -15,10 +15,11 @@ from helpers._distributions.mixture import (
     per_row,
     univariates,
 )
+from helpers._distributions.observation.bands import split_bands
 from helpers._distributions.observation.intervals import check_censored, check_censoring
 from helpers._distributions.scalar.hdr import log_mass_beyond_hdr
 from helpers._estimators.any_model import predict_distribution
-from helpers._evaluation.censoring import imputed
+from helpers._evaluation.censoring import true_values
 from helpers._tables.amounts import with_censoring
 from helpers._utils.checks import (
     Array,
@@ -33,10 +34,12 @@ def log_likelihoods(d: Mixture, t: ArrayLike, censored: ArrayLike | None) -> Arr
     """Each row's ln p, with a step's probability counted per unit of the target."""
     t, sides = with_censoring(t, censored)
     log_p = check_mixture(d).logpdf(t, censored=sides)
+    t, sides, bands = split_bands(t, sides)
     sides = check_censored(sides, len(d))
+    sides = sides if bands is None else np.where(bands.rows, 1, sides)
     for y, observation in zip(per_row(d, t, "t").T, observations_in(d), strict=True):
         log_p -= observation.log_step(y, sides)
-        ruled_out = ~observation.is_possible(y, sides)
+        ruled_out = ~observation.is_possible(y, sides) & np.isinf(log_p)
         if ruled_out.any():
             warnings.warn(
                 f"The score is infinite, since {ruled_out.sum():,} of the {len(y):,} "
@@ -55,8 +58,8 @@ def log_score(
     .. math:: -\frac1n \sum_{q=1}^n \ln p(t_q \mid x_q)
 
     For a target with a step, p is the probability divided by the step. So a count keeps
-    its probability, and rounding to 0.1 scores as a density does. At a point mass or a
-    ``censored`` row, p is a plain probability. So compare scores only between
+    its probability, and rounding to 0.1 scores as a density does. At a point mass, a
+    band or a ``censored`` row, p is a plain probability. So compare scores only between
     distributions with the same point masses, or else compare by CRPS.
     """
     return float(-log_likelihoods(distribution, t, censored).mean())
@@ -83,15 +86,22 @@ def log_likelihood_scorer(
 def crps_of_rows(d: Mixture, t: ArrayLike, censored: ArrayLike | None) -> Array:
     """Each row's CRPS, averaged over the targets.
 
-    For a censored row it is the part that holds wherever the truth lies.
+    For a censored row or a band, it is the part that holds wherever the truth lies.
     """
-    t, censored = with_censoring(t, censored)
+    t, censored, bands = split_bands(*with_censoring(t, censored))
     targets, sides = per_row(d, t, "t"), check_censored(censored, len(d))
-    check_censoring(sides.any(), observations_in(d))
-    if not sides.any():
+    if not sides.any() and bands is None:
         return np.mean([d.marginal(k).crps(y) for k, y in enumerate(targets.T)], 0)
-    chunks = univariates(d, "", 32)
-    below, above = np.hstack([own.crps_sides(targets[r, 0]) for r, own in chunks])
+    check_censoring(True, observations_in(d))
+    ends = np.c_[targets, targets]
+    if bands is not None:
+        ends = np.where(np.isfinite(bands.ends), bands.ends, ends)
+    below, above = np.hstack(
+        [
+            [own.crps_sides(ends[rows, k])[k] for k in (0, 1)]
+            for rows, own in univariates(d, "", 32)
+        ]
+    )
     return below * (sides >= 0) + above * (sides <= 0)
 
 
@@ -138,8 +148,7 @@ def log_mass_beyond(
 ) -> Array:
     """For each target, ln of the most that a region can leave out and still hold it."""
     chunks = univariates(distribution, "A region", 4)
-    t, censored = with_censoring(t, censored)
-    y = imputed(distribution, per_row(distribution, t, "t")[:, 0], censored)
+    y = true_values(distribution, t, censored)
     parts = []
     for rows, chunk in chunks:
         if check_choice(region, "region", ["central", "hdr"]) == "hdr":
@@ -162,7 +171,8 @@ def coverage(
     For a calibrated model it is close to ``level``, or above it for counts and point
     masses, which a region must take whole. ``region`` is "central" for
     ``interval(level)``, or "hdr" for ``hdr(level)``. With ``censored`` rows it is an
-    estimate, by Kaplan and Meier's method, of the share of true values.
+    estimate, by Kaplan and Meier's method, of the share of true values. For a band,
+    the true value is drawn from the model within it, so that tests only the bands.
     """
     outside = np.log1p(-check_share(level, "level"))
     return float(np.mean(log_mass_beyond(distribution, t, region, censored) >= outside))

@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import ColumnTransformer
 
 from helpers._distributions.observation.intervals import Intervals
-from helpers._estimators.any_model import fit_copy
+from helpers._estimators.any_model import fit_copy, parameters_named, with_exposure
 from helpers._estimators.base import DensityRegressor
 from helpers._estimators.baseline.task import LinearTask
+from helpers._estimators.training_rows.exposure import check_exposure
 from helpers._estimators.training_rows.rows import (
     Rows,
     keep_schema,
@@ -37,6 +38,9 @@ class TableRegressor(Stored, RegressorMixin, BaseEstimator):
     estimator : regressor
         It gets a plain matrix. In a search, its parameters are named as in
         ``estimator__max_depth``.
+    exposure : column name or position, optional
+        For counts. The estimator then learns the rate, with the exposure as each row's
+        weight, and a prediction is that rate times the exposure.
 
     Attributes
     ----------
@@ -47,8 +51,9 @@ class TableRegressor(Stored, RegressorMixin, BaseEstimator):
 
     _takes_table = True
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: Any, *, exposure: Any = None) -> None:
         self.estimator = estimator
+        self.exposure = exposure
 
     def fit(
         self,
@@ -61,7 +66,13 @@ class TableRegressor(Stored, RegressorMixin, BaseEstimator):
         """Rows with the same label in ``groups`` stay out of each other's encoding."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        refuse_bounds(rows := Rows.check(X, y, sample_weight, groups))
+        rows = Rows.check(X, y, sample_weight, groups, exposure=self.exposure)
+        refuse_bounds(rows)
+        self.exposure_column_ = j = rows.exposure_column
+        if j is not None:
+            exposure = rows.table.values[:, j]
+            rows.targets = rows.targets / exposure[:, None]
+            rows.weights = rows.weights * exposure / exposure.mean()
         rows = rows.without_lone_labels().shuffled(0)
         keep_schema(self, rows.table)
         task = LinearTask(rows, rows.targets[:, 0])
@@ -86,13 +97,16 @@ class TableRegressor(Stored, RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """The mean, shape (n,) or (n, c)."""
-        values = read_rows(self, X).values
+        table = read_rows(self, X)
+        values = table.values
         parts = []
         for rows in row_chunks(len(values), max(len(self.medians_) // 16, 1)):
             matrix = self._imputed(self.encoding_.apply(values[rows]))
             matrix = self.feature_units_.standardise(matrix)
             parts.append(np.column_stack([m.predict(matrix) for m in self.estimators_]))
         means = self.target_units_.restore(np.concatenate(parts))
+        if self.exposure_column_ is not None:
+            means *= check_exposure(table, self.exposure_column_)[:, None]
         return means[:, 0] if len(self.estimators_) == 1 else means
 
     def _imputed(self, matrix: Array) -> Array:
@@ -118,9 +132,15 @@ class TableRegressor(Stored, RegressorMixin, BaseEstimator):
         return tags
 
 
-def on_table(model: Any) -> Any:
+def on_table(model: Any, exposure: Any = None) -> Any:
     """`model` in a TableRegressor, unless a part of it already reads a table."""
     readers = TableRegressor | ColumnTransformer | DensityRegressor
     parts = [model, *model.get_params().values()]
     reads = any(isinstance(part, readers) for part in parts)
-    return model if reads else TableRegressor(model)
+    if not reads:
+        return TableRegressor(model, exposure=exposure)
+    if exposure is not None and not parameters_named(model, "exposure"):
+        raise ValueError(
+            "A ColumnTransformer's model takes no exposure. Leave one out."
+        )
+    return model if exposure is None else with_exposure(model, exposure)

@@ -60,6 +60,8 @@ class Encoding:
         For an ordered category, how many levels it has. Its rank is added as a number.
     transforms : dict
         For a skewed number, the logarithmic scale that it is put on.
+    exposure : int or None
+        A column that is no feature, and is all zeros in the matrix.
     """
 
     n_columns: int
@@ -71,13 +73,17 @@ class Encoding:
     transforms: dict[int, Transform] = field(default_factory=dict)
     marked: list[int] = field(default_factory=list)
     ordered: dict[int, int] = field(default_factory=dict)
+    exposure: int | None = None
 
     @classmethod
-    def of_numbers(cls, table: Table, target: Array) -> "Encoding":
+    def of_numbers(
+        cls, table: Table, target: Array, exposure: int | None
+    ) -> "Encoding":
         """One that only puts each number on its scale, chosen on a sample of rows."""
         kinds = [column.kind for column in table.schema.columns]
         columns = [j for j, kind in enumerate(kinds) if kind in ("number", "duration")]
-        encoding = cls(len(kinds))
+        columns = [j for j in columns if j != exposure]
+        encoding = cls(len(kinds), exposure=exposure)
         for j, column in enumerate(table.schema.columns):
             if column.n_ordered:
                 encoding.ordered[j] = column.n_ordered
@@ -127,10 +133,13 @@ class Encoding:
     def apply(self, values: Array) -> Array:
         """The matrix of new rows, from a table's `values`."""
         changes = [self.indicators, self.calendars, self.means, self.sentinels]
-        if not any([*changes, self.transforms, self.ordered]):
+        if not any(
+            [*changes, self.transforms, self.ordered, self.exposure is not None]
+        ):
             return values
         sources = self._own_sources
         matrix = np.asfortranarray(values[:, sources])
+        matrix[:, sources == self.exposure] = 0
         for j, levels in self.indicators.items():
             matrix[:, sources == j] = values[:, j, None] == levels
         for j, sentinel in self.sentinels.items():
@@ -205,7 +214,7 @@ class Encoding:
                 if np.count_nonzero(counts) > _FEW_LEVELS:
                     many_levels.append(j)
                 self.indicators[j] = _indicated_levels(counts)
-            elif len(distinct := recurring_values(values)):
+            elif j != self.exposure and len(distinct := recurring_values(values)):
                 recurring[j] = distinct
         check_size(len(table), len(self.sources), "X, with a column for each category,")
         return many_levels, recurring

@@ -45,8 +45,8 @@ class TrainingSummary:
     sentinels: dict[int, float] = field(default_factory=dict)
 
     @classmethod
-    def learn(cls, table: Table) -> "TrainingSummary":
-        """From the rows that a model is fitted on."""
+    def learn(cls, table: Table, exposure: int | None = None) -> "TrainingSummary":
+        """From the rows that a model is fitted on. No `exposure` is unfamiliar."""
         is_text = np.array([c.kind == "text" for c in table.schema.columns])
         typical, low, high, spread = np.full((4, len(is_text)), np.nan)
         n_unknown = np.full(len(is_text), np.inf)
@@ -68,6 +68,11 @@ class TrainingSummary:
                 low[j], typical[j], high[j] = found[:3]
                 quantiles[:, j] = found[3:]
                 spread[j] = known.std()
+        if exposure is not None:
+            low[exposure] = high[exposure] = np.nan
+            table = Table(
+                table.schema, table.values * (np.arange(len(low)) != exposure)
+            )
         imputations = np.random.default_rng(0).permuted(quantiles, axis=0)
         return cls(
             typical,

@@ -82,6 +82,9 @@ def _parser() -> argparse.ArgumentParser:
         help="a column with 1 or -1 where the truth is at least or at most the target",
     )
     report.add_argument(
+        "--exposure", help="a column with the time or size over which a count was taken"
+    )
+    report.add_argument(
         "--support",
         default="auto",
         help="the target's possible values: auto, real, count, nonnegative, positive, "
@@ -143,6 +146,7 @@ def _report(given: argparse.Namespace, options: dict[str, Any]) -> None:
         time=given.time,
         support=support,
         censored=given.censored,
+        exposure=given.exposure,
         level=0.9 if given.level is None else given.level,
         options=options,
         quick=given.quick,

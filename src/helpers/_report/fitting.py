@@ -44,6 +44,11 @@ class Task(NamedTuple):
     def take(self, chosen: Array) -> "Task":
         return self._replace(rows=self.rows[chosen])
 
+    @property
+    def exposure(self) -> Any:
+        j = self.rows.exposure_column
+        return None if j is None else self.rows.table.schema.names[j]
+
     def folds(self) -> list[Split]:
         return make_folds(_N_FOLDS, self.rows, self.seed, self.forward)
 
@@ -53,6 +58,7 @@ class Task(NamedTuple):
         blend = MixtureBlend(
             support=self.support,
             transform=self.transform,
+            exposure=self.exposure,
             keep_rows=False,  # It is saved, to be handed over.
             progress=False,
             random_state=self.seed,
@@ -69,7 +75,13 @@ class Task(NamedTuple):
             return None  # Their RMSE would be against the wrong thing.
         groups = rows.groups if rows.n_groups < len(rows) else None
         return compare_tree_regressors(
-            rows.table, rows.y, self.folds(), self.seed, groups=groups, progress=False
+            rows.table,
+            rows.y,
+            self.folds(),
+            self.seed,
+            groups=groups,
+            exposure=self.exposure,
+            progress=False,
         )
 
 

@@ -38,7 +38,9 @@ class Given(NamedTuple):
     options: dict[str, Any]
 
 
-def read_given(table: Any, target: Any, options: dict[str, Any], **roles: Any) -> Given:
+def read_given(
+    table: Any, target: Any, options: dict[str, Any], exposure: Any = None, **roles: Any
+) -> Given:
     """`roles` are groups, time and censored: each None, a name, or a value a row."""
     options = dict(options)
     keep_case, source = options.pop("keep_case", False), None
@@ -70,8 +72,17 @@ def read_given(table: Any, target: Any, options: dict[str, Any], **roles: Any) -
     named = None if np.ndim(roles["groups"]) else roles["groups"]
     X, y, _, remarks = prepare_table(table, target, groups=named, keep_case=keep_case)
     columns = {role: column[y.index] for role, column in columns.items()}
+    if exposure is not None:
+        exposure = find_column(table, exposure, "exposure")
+        X[exposure] = convert_cells(Cells(table.loc[y.index, [exposure]]))[exposure]
+        remarks = [r for r in remarks if not r.startswith(f"Left out '{exposure}'")]
+        remarks.append(f"Each count's mean is in proportion to '{exposure}'.")
+        if n_none := (is_none := ((X[exposure] == 0) & (y == 0)).to_numpy()).sum():
+            remarks.append(f"Left out {n_none:,} of the rows, which have no exposure.")
+            X, y = X[~is_none], y[~is_none]
+            columns = {role: column[y.index] for role, column in columns.items()}
     others = table.loc[y.index].drop(columns=y.name)
-    rows = Rows.check(X, y, **columns)
+    rows = Rows.check(X, y, exposure=exposure, **columns)
     forward = scores_the_future(1, rows, columns.get("time"))
     is_series = forward and "time" not in columns
     if rows.time is None and (time := counted_time(others, rows.y)) is not None:
@@ -85,7 +96,9 @@ def read_given(table: Any, target: Any, options: dict[str, Any], **roles: Any) -
             for r in remarks
             if not r.startswith(tuple(f"Left out '{k}'" for k in added))
         ]
-    rows = Rows.check(X, y, **columns) if added or is_series else rows
+    rows = (
+        Rows.check(X, y, exposure=exposure, **columns) if added or is_series else rows
+    )
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(
             f"Only {len(y)} rows have a target. A report needs at least {_FEWEST_ROWS}."

@@ -1,6 +1,7 @@
 """From a table to a `Report`."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -43,6 +44,7 @@ def make_report(
     time: Any = None,
     support: Any = "auto",
     censored: Any = None,
+    exposure: Any = None,
     level: float = 0.9,
     options: dict[str, Any] | None = None,
     n_compare: int = 2000,
@@ -70,6 +72,8 @@ def make_report(
         without being told.
     support : Support or str
         As for ``MDNRegressor``.
+    exposure : column name, optional
+        As for ``MDNRegressor``. The verdict takes it for one more feature.
     level : float
         The share of targets that an interval should hold.
     n_compare : int
@@ -86,7 +90,13 @@ def make_report(
         require(library, "The report", "report")
     level, seed = check_share(level, "level"), integer_seed(random_state)
     given = read_given(
-        table, target, options or {}, groups=groups, time=time, censored=censored
+        table,
+        target,
+        options or {},
+        exposure,
+        groups=groups,
+        time=time,
+        censored=censored,
     )
     rows, notes = given.rows, list(given.notes)
     (support,) = each_support(resolve_support(support or "auto", rows), 1)
@@ -102,7 +112,8 @@ def make_report(
     jobs: list[Any] = [
         partial(score_members, sample.blend(), sample.rows, f, level) for f in folds
     ]
-    jobs.append(partial(judge, sample.rows, folds, support, seed, given.forward))
+    plain = replace(sample.rows, exposure_column=None)
+    jobs.append(partial(judge, plain, folds, support, seed, given.forward))
     *scored, verdict = start(jobs, "Comparing")
     tables, fitted = zip(*scored, strict=True)
     densities = summarise(pd.concat(tables))
@@ -113,6 +124,7 @@ def make_report(
         best = densities["log_score"].drop(["Blend", "Constant Gaussian"]).idxmin()
         model = seeded(model.estimators[best], seed)
         model.set_params(support=support, transform=transform)
+        model = with_parameter(model, "exposure", whole.exposure)
         for switch in ("progress", "keep_rows"):
             model = with_parameter(model, switch, False)
         notes.append(f"The table is large, so the model is the best member, '{best}'.")

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from helpers._distributions.numerics.normal import Terms, terms
+from helpers._distributions.numerics.poisson import poisson_terms
+from helpers._distributions.observation.bands import Bands
 from helpers._distributions.observation.observation import Observation, Observations
 from helpers._utils.checks import Array, as_numbers
 
@@ -16,33 +18,66 @@ class Intervals(NamedTuple):
 
     The two offsets are shaped like t, or are None if every value is exact. `periods`
     has an entry for each target, 0 for one on a line, or is empty if all are on a line.
+
+    With `counts`, t is the logarithm of a rate, and the offsets are where the Poisson
+    mean is 1 and e. So they shift and scale with t, as bounds do. `has_bands` says that
+    finite intervals may be too wide for t to stand for them.
     """
 
     t: Array
     lower: Array | None = None
     upper: Array | None = None
     periods: tuple[float, ...] = ()
+    counts: Array | None = None
+    has_bands: bool = False
 
     @classmethod
     def of(
-        cls, y: Array, observations: Observations, censored: Array | None = None
+        cls,
+        y: Array,
+        observations: Observations,
+        censored: Array | None = None,
+        bands: Bands | None = None,
     ) -> "Intervals":
         """From possible targets shaped (..., c), and `censored` shaped (n,)."""
         periods = tuple(observation.period for observation in observations)
         periods = periods if any(periods) else ()
         sides = np.zeros(1) if censored is None else censored[:, None]
-        check_censoring(sides.any(), observations)
-        if all(o.is_plain for o in observations) and not sides.any():
+        is_bounded = bands is not None or sides.any()
+        check_censoring(is_bounded, observations)
+        if all(o.is_plain for o in observations) and not is_bounded:
             return cls(y)
         parts = []
         for k, observation in enumerate(observations):
             own = y[..., k, None]
             lower, upper = observation.latent_interval(own, sides)
+            if bands is not None:
+                edges = bands.take(bands.rows).latent(observation)
+                lower[bands.rows, 0], upper[bands.rows, 0] = edges
             parts.append([anchor(observation, own, lower, upper), lower, upper])
         t, lower, upper = np.concatenate(parts, axis=-1)
         if (lower == upper).all():
             return cls(t, periods=periods)
-        return cls(t, lower - t, upper - t, periods)
+        return cls(t, lower - t, upper - t, periods, has_bands=bands is not None)
+
+    @classmethod
+    def of_counts(cls, counts: Array, exposure: Array) -> "Intervals":
+        """From two arrays shaped (n, 1). t is each rate, shrunk by one usual event."""
+        usual = max(counts.sum(), 1) / exposure.sum()
+        t = np.log((counts + 1) / (exposure + 1 / usual))
+        lower = -np.log(exposure) - t
+        return cls(t, lower, lower + 1, counts=counts)
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether t is only a stand-in, even where its interval is finite."""
+        return self.has_bands or self.counts is not None
+
+    @property
+    def is_hidden(self) -> Array:
+        """Where a model must go by the likelihood, and not by t."""
+        lower, upper = self.offsets
+        return lower < upper if self.is_wide else np.isinf(upper - lower)
 
     @property
     def exact(self) -> bool:
@@ -58,6 +93,8 @@ class Intervals(NamedTuple):
 
     def columns(self, chosen: list[int]) -> "Intervals":
         """The intervals of some targets, shape (..., len(chosen))."""
+        if self.is_wide:  # There is only one.
+            return self
         t, lower, upper = (array[..., chosen] for array in (self.t, *self.offsets))
         periods = tuple(self.periods[k] for k in chosen if self.periods)
         periods = periods if any(periods) else ()
@@ -70,7 +107,12 @@ class Intervals(NamedTuple):
         if self.lower is None or self.upper is None:
             return Intervals(function(self.t), periods=self.periods)
         t, lower, upper = map(function, (self.t, self.lower, self.upper))
-        return Intervals(t, lower, upper, self.periods)
+        counts = None if self.counts is None else function(self.counts)
+        return Intervals(t, lower, upper, self.periods, counts, self.has_bands)
+
+    def over(self, spread: Array | float) -> "Intervals":
+        """The intervals of t / spread, but for their periods."""
+        return self.map(lambda array: array / spread)._replace(counts=self.counts)
 
     def take(self, rows: Any) -> "Intervals":
         """The intervals of some rows, chosen along the first axis."""
@@ -92,6 +134,13 @@ class Intervals(NamedTuple):
 
     def terms(self, residual: Array, log_sigma: Array, axis: int) -> Terms:
         """What the loss needs, for residual = μ − t. `axis` runs over the targets."""
+        if self.counts is not None:
+            lower, upper = self.offsets
+            unit = upper - lower
+            found = poisson_terms(
+                self.counts, (residual - lower) / unit, np.exp(log_sigma) / unit
+            )
+            return Terms(*(part.astype(residual.dtype, copy=False) for part in found))
         if len(self.periods) < 2:
             return terms(residual, log_sigma, self.lower, self.upper, *self.periods)
         residual, log_sigma = np.broadcast_arrays(residual, log_sigma)
@@ -150,8 +199,8 @@ def check_censoring(is_censored: Any, observations: Observations) -> None:
     """Refuse censored rows where "at least" has no meaning."""
     if is_censored and (len(observations) > 1 or observations[0].period):
         raise ValueError(
-            "Only a single target with no period can be censored. Fit each target on "
-            "its own, or drop the censored rows."
+            "Only a single target with no period can be censored or a band. Fit "
+            "each target on its own, or drop those rows."
         )
 
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers._distributions.numerics.normal import truncated
 from helpers._distributions.observation.intervals import Intervals
 from helpers._estimators.baseline.regression import Basis, Coefficients, Regression
 from helpers._utils.checks import Array
 
 _N_ROUNDS = 40
 _LEAST_NOISE, _VAGUE = 1e-8, 100.0  # variances of a standardised target
+_LEAST_FOR_RATES = 1e-4  # Counts cannot tell so small a variance from none.
 # A part's variance is drawn to its term's as by this many observations. That makes the
 # prior a Student's t.
 _PART_FREEDOM = 4.0
@@ -99,12 +99,13 @@ def fit_regression(
     # The rows of no known series share the last unit, which a new series gets too.
     unit_of = basis.series % (n_series + 1)
     n_units = max(unit_of.max() + 1, n_series)
+    least_noise = _LEAST_NOISE if targets.counts is None else _LEAST_FOR_RATES
     has_bounds = np.isinf(targets.offsets).any()
 
     for k in range(_N_ROUNDS):
         # The sums are slow, so they are renewed ever less often, except for bounds.
         # In between, the rows keep the weights and the stand-ins `t` that were summed.
-        if k & (k - 1) == 0 or (has_bounds and k % 2):
+        if k & (k - 1) == 0 or (has_bounds and k % 2) or targets.is_wide:
             summed_units = units[:n_units].copy()
             relative = units[unit_of] ** 2 + basis.omitted_variance(variances) / noise
             errors, information = _errors(targets, mean, noise * relative)
@@ -137,10 +138,12 @@ def fit_regression(
         inliers = _FAR**2 * noise / np.maximum(errors, _FAR**2 * noise)
         squares = np.bincount(unit_of, weights * inliers * errors, n_units)
         counts: Array = np.bincount(unit_of, weights * information, n_units)
-        counts[:n_series] -= own_shares.sum(axis=1)
-        counts = np.maximum(counts, 1e-3)
-        counts *= max(1 - shares.sum() / counts.sum(), 1e-3)
-        noise = max(squares.sum() / counts.sum(), _LEAST_NOISE)
+        # A coefficient uses up one row's worth, which for a band or a count is less.
+        worth = np.average(information, weights=information) if targets.is_wide else 1
+        counts[:n_series] -= worth * own_shares.sum(axis=1)
+        counts = np.maximum(counts, 1e-3 * worth)
+        counts *= max(1 - worth * shares.sum() / counts.sum(), 1e-3)
+        noise = max(squares.sum() / counts.sum(), least_noise)
         units[:n_units] = _units(squares * summed_units**2 / noise, counts)
 
     log_sigma = np.log(noise * relative) / 2
@@ -187,13 +190,11 @@ def _errors(targets: Intervals, mean: Array, variance: Array) -> tuple[Array, Ar
     A bound that lies far behind the mean tells nothing. With these, least squares takes
     Newton's step on the likelihood of the bounds.
     """
-    lower, upper = targets.offsets
     errors, information = targets.t - mean, np.ones(len(mean))
-    if len(rows := np.flatnonzero(np.isinf(upper - lower))):
+    if len(rows := np.flatnonzero(targets.is_hidden)):
         sigma = np.sqrt(variance[rows])
-        _, u, u_squared = truncated(
-            (errors + lower)[rows] / sigma, (errors + upper)[rows] / sigma
-        )
-        errors[rows] = sigma * u
-        information[rows] = np.clip(1 - u_squared + u**2, 1e-3, 1)
+        _, u, u_squared = targets.take(rows).terms(-errors[rows], np.log(sigma), axis=0)
+        errors[rows] = -sigma * u
+        least = 1e-3 if targets.counts is None else 1e-10
+        information[rows] = np.clip(1 - u_squared + u**2, least, 1)
     return errors, information

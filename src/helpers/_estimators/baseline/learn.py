@@ -58,16 +58,16 @@ def trials_of(rows: Rows, support: Supports, transform: Transforms) -> Trials:
             if not observation.period:
                 own = targets.map(itemgetter(np.s_[:, k]))._replace(periods=())
                 by_target[k] = try_linear_model(task, own, on_limit[:, k])
-        own = task.numbers
-        if own.transforms and not all(t.is_right for t in by_target.values()):
-            own = _on_the_better_scales(rows, task, targets)
-        found = Trials(targets, task.numbers, own, task.weights.sum(), by_target)
+        scales = task.numbers
+        if scales.transforms and not all(t.is_right for t in by_target.values()):
+            scales = _on_the_better_scales(rows, task, targets)
+        found = Trials(targets, task.numbers, scales, task.weights.sum(), by_target)
         rows.trials[support, transform] = found
     return rows.trials[support, transform]
 
 
 def _on_the_better_scales(rows: Rows, task: LinearTask, targets: Intervals) -> Encoding:
-    """The numbers' scales were chosen for a line. A Gaussian process may overrule that."""
+    """The numbers' scales were chosen for a line. A process may overrule that."""
     chosen = np.flatnonzero(task.is_first_copy)
     chosen = np.random.default_rng(0).permutation(chosen)[:BATCH_ROWS]
     t = targets.take(chosen).points()
@@ -100,7 +100,7 @@ def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
             is_carried_on |= trial.matters[: len(is_carried_on)]
         if choice is None:
             continue
-        fitted, completed, errors, is_whole[k] = choice
+        fitted, completed, errors, is_whole[k], counting_noise = choice
         mean, doubt, unit = left_out[:, :, k] = fitted.left_out
         baseline.models[k] = fitted.model
         baseline.level[k] = mean.mean()
@@ -109,7 +109,8 @@ def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
         for offsets in (lower, upper):
             offsets[:, k] = (offsets[:, k] + (t[:, k] - completed)) / unit
         # The doubt is added at prediction, so its share of each error is taken out.
-        excess = 1 - np.sqrt(fitted.noise / (fitted.noise + doubt))
+        noise = fitted.noise + counting_noise
+        excess = 1 - np.sqrt(noise / (noise + doubt))
         t[:, k] = (completed - mean - excess * errors) / unit
 
     if len(varied := [k for k in baseline.models if np.ptp(t[:, k])]) > 1:
@@ -119,7 +120,7 @@ def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
         baseline,
         trials.for_estimator,
         Forecast(*left_out),
-        Intervals(t, lower, upper, targets.periods).columns(list(range(c))),
+        targets._replace(t=t, lower=lower, upper=upper).columns(list(range(c))),
         is_whole,
         targets._replace(t=level_targets).points(),
         is_carried_on,

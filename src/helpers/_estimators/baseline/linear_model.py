@@ -147,6 +147,8 @@ def fit_linear(
     """For targets shaped (n,). Each row is left out with its number of `copies`."""
     scale = Scale.learn(targets.t[weights > 0, None])
     centre, spread = float(scale.centre[0]), float(scale.spread[0])
+    if targets.counts is not None:  # The logarithm of a rate has no unit.
+        spread = 1.0
     _, owners = terms.basis(values[:1])
     is_odd = terms.is_odd(values)
     weights = weights * ~is_odd if is_odd.mean() < 0.1 else weights
@@ -155,7 +157,7 @@ def fit_linear(
     rows = rows[np.argsort(terms.series_of(values)[rows], kind="stable")]
     basis, _ = terms.basis(values[rows])
     n_shared = basis.shared.shape[1]
-    standard = targets.take(rows).minus(scale.centre).map(lambda array: array / spread)
+    standard = targets.take(rows).minus(scale.centre).over(spread)
     fit = fit_regression(
         basis,
         (owners[:n_shared], owners[n_shared:] - len(terms.shared)),

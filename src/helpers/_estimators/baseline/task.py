@@ -45,7 +45,7 @@ class LinearTask:
 
     def __init__(self, rows: Rows, target: Array) -> None:
         check_indicators(rows.table)
-        self.numbers = Encoding.of_numbers(rows.table, target)
+        self.numbers = Encoding.of_numbers(rows.table, target, rows.exposure_column)
         self.values = self.numbers.apply(rows.table.values)
         shared, own = choose_terms(rows, self.values)
         series = None

@@ -33,6 +33,7 @@ class Choice(NamedTuple):
     completed: Array  # the targets, with a likely value for a bound if `is_whole`
     errors: Array  # the model's own, on each row while it is left out
     is_whole: bool
+    counting_noise: Array | float = 0.0  # the variance that a count adds to an error
 
 
 class Trial(NamedTuple):
@@ -48,6 +49,8 @@ class Trial(NamedTuple):
 
 def try_linear_model(task: LinearTask, targets: Intervals, on_limit: Array) -> Trial:
     """For one latent target, and its column of `Design.on_limit`, each shaped (n,)."""
+    if targets.counts is not None:
+        return _poisson_regression(task, targets, targets.counts)
     is_far = _is_far_mass(targets.t, on_limit)
     fitted = task.fit(targets, ~is_far)
     mean, is_used = fitted.left_out.mean, fitted.is_used
@@ -104,6 +107,17 @@ def try_linear_model(task: LinearTask, targets: Intervals, on_limit: Array) -> T
     )
 
 
+def _poisson_regression(task: LinearTask, targets: Intervals, counts: Array) -> Trial:
+    """It is always kept whole, since few events could not show a forest is better."""
+    fitted = task.fit(targets)
+    mean = fitted.left_out.mean
+    expected = np.exp(mean - targets.t - targets.offsets[0] + fitted.noise / 2)
+    completed = mean + np.log1p(counts) - np.log1p(expected)
+    whole = Choice(fitted, completed, completed - mean, True, 1 / expected)
+    matters = np.zeros(task.values.shape[1], bool)
+    return Trial(whole, whole, True, task.without_lines(fitted, completed), matters)
+
+
 def _is_far_mass(t: Array, on_limit: Array) -> Array:
     """The rows of a point mass that lies apart from the others, shape (n,).
 
@@ -117,10 +131,10 @@ def _is_far_mass(t: Array, on_limit: Array) -> Array:
 
 
 def _completed(targets: Intervals, mean: Array, variance: Array) -> Array:
-    """The targets, with a draw from beyond each bound."""
+    """The targets, with a draw from beyond each bound and within each band."""
     lower, upper = (targets.t + offsets for offsets in targets.offsets)
     completed = targets.t.copy()
-    if len(rows := np.flatnonzero(np.isinf(upper - lower))):
+    if len(rows := np.flatnonzero(targets.is_hidden)):
         mean, sigma = mean[rows], np.sqrt(variance[rows])
         levels = np.random.default_rng(0).uniform(0.001, 0.999, len(rows))
         a, b = (lower[rows] - mean) / sigma, (upper[rows] - mean) / sigma

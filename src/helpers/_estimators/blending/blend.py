@@ -10,9 +10,10 @@ from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
 from helpers._distributions.components.gaussians import Gaussians
-from helpers._distributions.observation.intervals import Intervals
 from helpers._distributions.observation.transform import Transforms
+from helpers._distributions.several.joint import within_reach
 from helpers._estimators.any_model import (
+    density_within,
     fit_copy,
     keeps_rows,
     learns_from_censored,
@@ -20,6 +21,7 @@ from helpers._estimators.any_model import (
     predict_distribution,
     shared,
     takes_table,
+    with_exposure,
     with_parameter,
     with_support,
 )
@@ -62,6 +64,12 @@ _KEYS = {name: name.lower().replace(" ", "_") for name in default_members(None)}
 
 def _latent(model: Any, table: Table, transform: Transforms) -> Gaussians:
     """A member's latent mixtures, which must be under the blend's own transform."""
+    inner = density_within(model)
+    own = inner.estimator
+    if takes_table(own) and not inner.target_steps and own.transform_ == transform:
+        # The blend itself turns rates into counts, and adds a tail.
+        found = own._latent(own._read(inner.features(table)))
+        return within_reach(found, own._observations(found.c))
     d = predict_distribution(model, table)
     if d.transform != transform:
         raise ValueError(
@@ -104,7 +112,8 @@ class MixtureBlend(DensityRegressor):
     member that clearly gains less than 0.01 nats gets weight 0, and costs no time at
     prediction. Our own estimators hold rows out anyway, and are fitted once. Any other
     is fitted without some rows, and then again on every row. If rows are censored,
-    members that cannot learn from them are left out.
+    members that cannot learn from them are left out. With an ``exposure``, so are those
+    that have no such setting, and the default is the network and the boosted trees.
 
     Parameters
     ----------
@@ -115,7 +124,7 @@ class MixtureBlend(DensityRegressor):
         ``GaussianProcessDensityRegressor``; it needs the ``trees`` extra. A member's
         parameters are nested under its name, as in ``network__n_steps``. The others
         are ``boosted_trees``, ``forest`` and ``gaussian_process``.
-    support, transform
+    support, transform, exposure
         As for ``MDNRegressor``. "auto" is the members' own, if they state one. The
         members are given both, and their mixtures are summed as latent ones. So there
         is no transform if a member cannot take one.
@@ -150,6 +159,7 @@ class MixtureBlend(DensityRegressor):
         *,
         support: Any = "auto",
         transform: Any = "auto",
+        exposure: Any = None,
         keep_rows: bool = True,
         validation_fraction: float = 1 / 6,
         n_jobs: int | None = None,
@@ -163,6 +173,7 @@ class MixtureBlend(DensityRegressor):
         self.progress = progress
         self.support = support
         self.transform = transform
+        self.exposure = exposure
         self.random_state = random_state
 
     def _fit(self, rows: Rows) -> None:
@@ -172,14 +183,20 @@ class MixtureBlend(DensityRegressor):
                 with_support(model, self.support_), "transform", self.transform_
             )
             for name, model in self._members(seed).items()
-            if learns_from_censored(model) or not rows.censored.any()
+            if learns_from_censored(model) or not rows.has_bounds
         }
+        if (exposure := self._given("exposure")) is not None:
+            members = {
+                name: with_exposure(model, exposure)
+                for name, model in members.items()
+                if parameters_named(model, "exposure")
+            }
         if self.estimators is None and len(rows) > _MOST_ROWS_FOR_PROCESS:
-            del members["Gaussian process"]
+            members.pop("Gaussian process", None)
         if not members:
             raise ValueError(
-                "None of the members can learn from censored rows. Add an "
-                "MDNRegressor or a BoostedMixtureRegressor."
+                "No member can learn from censored rows, or take an exposure. "
+                "Add an MDNRegressor or a BoostedMixtureRegressor."
             )
         trials_of(rows, self.support_, self.transform_)  # once, for all the members
         share = check_share(self.validation_fraction, "validation_fraction")
@@ -208,7 +225,7 @@ class MixtureBlend(DensityRegressor):
             candidates.append(Candidate(gaussians, _least_sigma(model)))
         judged = rows[common]
         observations = self._observations(rows.targets.shape[1])
-        targets = Intervals.of(judged.targets, observations, judged.censored)
+        targets = judged.intervals(observations)
         self.member_weights_, self.factors_ = stack(
             candidates, targets, judged.weights, judged.n_groups
         )
@@ -224,6 +241,9 @@ class MixtureBlend(DensityRegressor):
 
     def _given(self, name: str) -> Any:
         members = self._members(0).values()
+        if name == "exposure":
+            stated = [v for m in members for v in parameters_named(m, name).values()]
+            return next((v for v in [self.exposure, *stated] if v is not None), None)
         given = shared(name, super()._given(name), members)
         if name == "transform" and not all(parameters_named(m, name) for m in members):
             if given is not None and not is_auto(given):

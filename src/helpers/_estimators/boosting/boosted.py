@@ -63,7 +63,7 @@ class BoostedMixtureRegressor(MatrixRegressor):
     ----------
     library : {"lightgbm", "xgboost"}
         Which library grows the trees.
-    support, transform
+    support, transform, exposure
         As for ``MDNRegressor``.
     n_components : int
         Components in each member, m.
@@ -100,6 +100,7 @@ class BoostedMixtureRegressor(MatrixRegressor):
         *,
         support: Any = "auto",
         transform: Any = "auto",
+        exposure: Any = None,
         n_components: int = 3,
         n_members: int | None = None,
         n_estimators: int = 1000,
@@ -121,6 +122,7 @@ class BoostedMixtureRegressor(MatrixRegressor):
         self.progress = progress
         self.support = support
         self.transform = transform
+        self.exposure = exposure
         self.random_state = random_state
 
     def _fit_design(self, design: Design) -> HeldOut:

@@ -155,12 +155,12 @@ class ForestDensityRegressor(MatrixRegressor):
         if not self.n_tilts_:
             return smooth
         (observation,) = self._observations(1)
-        latent = self._latent(smooth), self._latent(clusters)
+        latent = self._at_level(smooth), self._at_level(clusters)
         return smooth._replace(
             weights=tilted_weights(*latent, observation, self.n_tilts_)
         )
 
-    def _latent(self, found: Gaussians) -> Gaussians:
+    def _at_level(self, found: Gaussians) -> Gaussians:
         """In the latent target's units, at the baseline's usual level."""
         return self._restored(found).shifted(self.baseline_.level[None])
 
@@ -181,9 +181,9 @@ class ForestDensityRegressor(MatrixRegressor):
         observation = self._observations(clusters.c)[0]
         if clusters.c > 1 or observation.period:
             return False
-        smooth = self._latent(self.kernels_.apply(clusters))
+        smooth = self._at_level(self.kernels_.apply(clusters))
         return bool(self.transform_) or moves_the_total(
-            smooth, self._latent(clusters), observation
+            smooth, self._at_level(clusters), observation
         )
 
     def _grow(

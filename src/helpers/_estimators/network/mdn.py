@@ -70,6 +70,10 @@ class MDNRegressor(MatrixRegressor):
         The mixture is fitted to the transformed target, and still answers in the
         target's own units. "auto" chooses one like the logarithm for each skewed
         target, if that clearly helps.
+    exposure : column name or position, optional
+        The column of X that says for how long, or on how many, each count in ``y`` was
+        taken. The mixture is then over the logarithm of the rate, the count is Poisson
+        given that rate, and its mean is in proportion to the exposure.
     n_members : int
         Networks in the ensemble. Use 1 to see a single network's components.
     hidden_layer_sizes : sequence of int, or None
@@ -125,6 +129,7 @@ class MDNRegressor(MatrixRegressor):
         *,
         support: Any = "auto",
         transform: Any = "auto",
+        exposure: Any = None,
         n_members: int = 5,
         hidden_layer_sizes: Sequence[int] | None = None,
         n_steps: int | None = None,
@@ -151,6 +156,7 @@ class MDNRegressor(MatrixRegressor):
         self.progress = progress
         self.support = support
         self.transform = transform
+        self.exposure = exposure
         self.random_state = random_state
 
     @property

@@ -99,7 +99,9 @@ class Members:
         """Set each member's output biases from its own training rows."""
         for k, rows in enumerate(training_rows[:, :_MOST_STARTING_ROWS]):
             drawn = rows[systematic_resample(design.weights[rows])]
-            start = self.head.start(design.targets.t[drawn], design.on_limit[drawn])
+            share = design.latent_share
+            t = share * design.targets.t[drawn]
+            start = self.head.start(t, design.on_limit[drawn], share)
             self.network.layers[-1][k, :, -1] += start
 
     def errors(self, network: Network, x: Array, t: Intervals) -> tuple[Array, Array]:

@@ -32,11 +32,14 @@ class Design(NamedTuple):
     loss_offset: float = (
         0.0  # what turns a mean loss into one in the target's own units
     )
+    # Of the targets' spread, the share that is not the chance of counting.
+    latent_share: float = 1.0
 
     @property
     def is_uneven(self) -> bool:
-        """Whether rows lie on a limit or differ in weight. Both slow an intercept."""
-        return bool(self.on_limit.any() or np.ptp(self.weights))
+        """Whether limits, weights or rare events slow an intercept."""
+        has_counts = self.targets.counts is not None
+        return bool(self.on_limit.any() or np.ptp(self.weights) or has_counts)
 
     @property
     def sample(self) -> Array:
@@ -77,7 +80,7 @@ def _dequantised(targets: Intervals, y: Array, observations: Observations) -> In
 
 def latent_targets(rows: Rows, observations: Observations) -> Intervals:
     """Each target as the latent values that could have given it, shape (n, c)."""
-    targets = Intervals.of(rows.targets, observations, rows.censored)
+    targets = rows.intervals(observations)
     if len(observations) > 1:
         targets = _dequantised(targets, rows.targets, observations)
     t = targets.t.copy()
@@ -95,8 +98,10 @@ def standardised(
 
     `is_filled` says for each target whether t is a likely value where it is a bound.
     """
-    t, lower, upper, periods = targets
+    t, lower, upper, periods = targets[:4]
     scale = Scale.learn(t, shared=shared)
+    if targets.counts is not None:  # Rare events hide how much their rates differ.
+        scale.spread = np.maximum(scale.spread, (4 + targets.counts.mean()) ** -0.5)
     t = scale.standardise(t)
     if periods:
         periods = tuple((np.array(periods) / scale.spread).tolist())
@@ -105,4 +110,7 @@ def standardised(
     lower, upper = lower / scale.spread, upper / scale.spread
     outward = _BEYOND * (np.isinf(upper).astype(float) - np.isinf(lower))
     outward[:, is_filled] = 0
-    return scale, Intervals(t + outward, lower - outward, upper - outward, periods)
+    lower, upper = lower - outward, upper - outward
+    return scale, targets._replace(
+        t=t + outward, lower=lower, upper=upper, periods=periods
+    )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from helpers._distributions.observation.intervals import Intervals, check_possible
+from helpers._distributions.observation.intervals import Intervals
 from helpers._distributions.observation.observation import Observation, observations_of
 from helpers._distributions.observation.support import (
     NAMED,
@@ -37,6 +37,10 @@ _MOST_FITTED = 1000
 def resolve_support(support: Any, rows: Rows) -> Supports:
     """The argument `support` as it applies to these rows."""
     n_targets = rows.targets.shape[1]
+    if rows.exposure_column is not None:
+        if not is_auto(support) and check_support(support, 1) != NAMED["count"]:
+            raise ValueError("With an exposure, y is a count. Leave support at 'auto'.")
+        return NAMED["count"]
     if support is None:
         return None
     given = one_each(support, "support", n_targets)
@@ -51,8 +55,7 @@ def resolve_support(support: Any, rows: Rows) -> Supports:
         for k, y in enumerate(rows.targets.T):
             if is_auto(given[k]) and found[k] == Support() and _may_be_amount(y):
                 found[k] = NAMED["positive"]
-    observations = observations_of(found, None, n_targets)
-    check_possible(rows.targets, observations, "The target y", rows.censored)
+    rows.check_possible(observations_of(found, None, n_targets))
     return check_support(found, n_targets)
 
 

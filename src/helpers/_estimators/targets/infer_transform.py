@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from helpers._distributions.observation.intervals import Intervals, check_possible
+from helpers._distributions.observation.intervals import Intervals
 from helpers._distributions.observation.observation import Observation, observations_of
 from helpers._distributions.observation.support import Supports, each_support
 from helpers._distributions.observation.transform import (
@@ -37,6 +37,10 @@ _FURTHER, _STEADY = 1.5, 0.25
 def resolve_transform(transform: Any, support: Supports, rows: Rows) -> Transforms:
     """The argument `transform` as it applies to these rows."""
     n_targets = rows.targets.shape[1]
+    if rows.exposure_column is not None:
+        if transform is not None and not is_auto(transform):
+            raise ValueError("A rate has its own scale. Leave transform at 'auto'.")
+        return None
     found = one_each(transform, "transform", n_targets)
     for k, own in enumerate(each_support(support, n_targets)):
         y = rows.targets[:, k]
@@ -46,8 +50,7 @@ def resolve_transform(transform: Any, support: Supports, rows: Rows) -> Transfor
             )
         elif isinstance(found[k], str) and found[k] == "log":
             found[k] = _bounded(Transform("log"), np.r_[np.abs(y).max() or 1.0])
-    observations = observations_of(support, found, n_targets)
-    check_possible(rows.targets, observations, "The target y", rows.censored)
+    rows.check_possible(observations_of(support, found, n_targets))
     return check_transform(found, n_targets)
 
 

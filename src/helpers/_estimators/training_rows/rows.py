@@ -8,8 +8,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from helpers._distributions.observation.intervals import check_censored
+from helpers._distributions.observation.bands import Bands, split_bands
+from helpers._distributions.observation.intervals import (
+    Intervals,
+    check_censored,
+    check_possible,
+)
+from helpers._distributions.observation.observation import Observations
 from helpers._distributions.several.chosen_targets import Names, names_of
+from helpers._estimators.training_rows.exposure import (
+    check_counts,
+    check_exposure,
+    find_exposure,
+)
 from helpers._estimators.training_rows.groups import (
     check_groups,
     n_pieces,
@@ -44,6 +55,8 @@ class Rows:
     names: Names = None  # of the targets
     time_column: int | None = None  # in the table, if the time is there
     series_column: int | None = None
+    exposure_column: int | None = None
+    bands: Bands | None = None
     # The baseline's, by support and transform. A copy of the rows starts with none.
     trials: dict[Any, Any] = field(default_factory=dict, init=False)
 
@@ -56,21 +69,27 @@ class Rows:
         groups: ArrayLike | None = None,
         censored: ArrayLike | None = None,
         time: Any = None,
+        exposure: Any = None,
     ) -> "Rows":
-        """The arguments of `fit`, less any rows that weigh 0."""
+        """The arguments of `fit`, less any rows that weigh 0 or have no exposure."""
         table = Table.learn(X)
         n = len(table)
         weights = check_weights(sample_weight, n)
         given = {"sample_weight": sample_weight, "groups": groups, "time": time}
         check_aligned(X, y=y, censored=censored, **given)
         names = names_of(y)
-        y, censored = with_censoring(y, censored)
+        y, censored, bands = split_bands(*with_censoring(y, censored))
         targets = check_targets(y, n)
         sides = check_censored(censored, n)
         numbers = check_groups(groups, n)
         when = None if time is None else check_time(time, n)
         rows = cls(table, targets, weights, numbers, sides, when, numbers, names)
-        rows = rows if weights.all() else rows[np.flatnonzero(weights)]
+        rows.bands, is_kept = bands, weights > 0
+        if exposure is not None:
+            rows.exposure_column = j = find_exposure(table, exposure)
+            check_counts(targets, check_exposure(table, j), rows.has_bounds)
+            is_kept &= table.values[:, j] > 0
+        rows = rows if is_kept.all() else rows[np.flatnonzero(is_kept)]
         rows._find_time()
         rows.groups = with_copies(rows.groups, rows.table.values, rows.targets)
         rows.blocks = with_neighbours(rows.groups, rows.time)
@@ -113,6 +132,8 @@ class Rows:
             self.names,
             self.time_column,
             self.series_column,
+            self.exposure_column,
+            self.bands and self.bands.take(rows),
         )
 
     def shuffled(self, random_state: Seed) -> "Rows":
@@ -154,7 +175,40 @@ class Rows:
     @property
     def y(self) -> Array:
         """The targets as users give them: (n,) or (n, c)."""
+        if self.bands is not None:
+            return self.bands.with_values(self.targets[:, 0])
         return self.targets[:, 0] if self.targets.shape[1] == 1 else self.targets
+
+    @property
+    def has_bounds(self) -> bool:
+        """Whether any row is censored, or is a band."""
+        return self.bands is not None or bool(self.censored.any())
+
+    @property
+    def sides(self) -> Array:
+        """`censored`, for use beside `y`, whose bands already say which end is open."""
+        return self.censored if self.bands is None else self.censored * ~self.bands.rows
+
+    def intervals(self, observations: Observations) -> Intervals:
+        """The latent values that could have given each row's targets."""
+        if (j := self.exposure_column) is not None:
+            exposure = self.table.values[:, [j]].astype(float)
+            return Intervals.of_counts(self.targets, exposure)
+        return Intervals.of(self.targets, observations, self.censored, self.bands)
+
+    def check_possible(self, observations: Observations) -> None:
+        """Refuse targets that could not have been observed."""
+        own = slice(None) if self.bands is None else ~self.bands.rows
+        check_possible(
+            self.targets[own], observations, "The target y", self.censored[own]
+        )
+        if self.bands is not None:
+            is_empty = self.bands.rows & ~np.less(*self.bands.latent(observations[0]))
+            if is_empty.any():
+                raise ValueError(
+                    f"The band {self.y[is_empty][0]} holds no value of "
+                    f"{observations[0].support}. Correct it, or give another support."
+                )
 
     @property
     def n_groups(self) -> int:
@@ -164,10 +218,10 @@ class Rows:
 
 def refuse_bounds(rows: Rows) -> None:
     """For a model of the mean, which cannot learn from censored rows."""
-    if rows.censored.any():
+    if rows.has_bounds:
         raise ValueError(
-            f"y is only a bound in {np.count_nonzero(rows.censored)} rows, and a model "
-            "of the mean needs numbers. Use compare_density_regressors."
+            "y is only a bound or a band in some rows, and a model of the mean needs "
+            "numbers. Use compare_density_regressors."
         )
 
 
