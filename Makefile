@@ -8,6 +8,7 @@ SEEDS ?= 1 2 3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 BIN := .venv/bin
+PUBLISH := $(BIN)/python -m benchmarks.publish
 READY := .venv/.ready
 NOTEBOOKS := $(sort $(wildcard book/*.ipynb))
 CHOSEN := $(sort $(wildcard book/$(CHAPTER)*.py))
@@ -101,20 +102,22 @@ benchmark: $(READY) _build/benchmark-env/.ready
 	$(BIN)/python -m benchmarks.summary _build/benchmarks/accuracy.csv
 	_build/benchmark-env/bin/python -m benchmarks.everyday _build/benchmarks/everyday.csv
 	_build/benchmark-env/bin/python -m benchmarks.joint _build/benchmarks/joint.csv
-	[ -z "$$GIVEN_SMALL" ] || $(BIN)/python -m benchmarks.small_tables "$$GIVEN_SMALL"
+	[ -z "$$GIVEN_SMALL" ] || $(BIN)/python -m benchmarks.small_tables "$$GIVEN_SMALL" | $(PUBLISH) "Small tables"
 	$(BIN)/python -m benchmarks.textbook $${GIVEN_TEXTBOOK:+"$$GIVEN_TEXTBOOK"}
 	$(BIN)/python -m benchmarks.invariance
 	_build/benchmark-env/bin/python -m benchmarks.panels
-	_build/benchmark-env/bin/python -m benchmarks.rates
+	_build/benchmark-env/bin/python -m benchmarks.rates | $(PUBLISH) "Rates and tails"
 	$(BIN)/python -m benchmarks.truths
 	$(BIN)/python -m benchmarks.supports
 	$(BIN)/python -m benchmarks.handing_over
 	$(BIN)/python -m benchmarks.features
-	$(BIN)/python -m benchmarks.many_features
-	$(BIN)/python -m benchmarks.checking
+	$(BIN)/python -m benchmarks.other_tables | $(PUBLISH) "Rotations"
+	$(BIN)/python -m benchmarks.many_features | $(PUBLISH) "Many features"
+	$(BIN)/python -m benchmarks.checking | $(PUBLISH) "Checks and explanations"
 	$(BIN)/python -m benchmarks.verdicts _build/benchmarks/verdicts.csv
 	$(BIN)/python -m benchmarks.ablation "$$GIVEN_DATA" _build/benchmarks/ablation.csv
-	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.speed | $(PUBLISH) "Speed beside PyTorch"
+	$(BIN)/python -m benchmarks.predicting | $(PUBLISH) "Predicting"
 	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.robustness _build/benchmarks/robustness.csv

@@ -49,7 +49,9 @@ def main() -> None:
     given = parser.parse_args()
     protocol = runpy.run_path(str(given.folder / "protocol.py"))
     published = pd.read_csv(given.folder / "published.csv")
-    published["method"] = published["method"].str.replace("-2", " 2")
+    published["method"] = (
+        published["method"].str.replace("-2", " 2").replace("MDN", "Their MDN")
+    )
     theirs = published.pivot_table("crps", ["n", "dataset"], "method").loc[given.sizes]
     ours = pd.DataFrame([run(protocol, t, n) for n, t in theirs.index], theirs.index)
     seconds = ours.pop("seconds").groupby("n").mean()
@@ -57,9 +59,12 @@ def main() -> None:
     means = ratios.drop(columns=BASELINE).groupby("n").agg(gmean).T
     means.loc["The blend's seconds to fit"] = seconds
     print(
-        markdown(means.add_suffix(" rows").map("{:.2f}".format), f"CRPS ÷ {BASELINE}'s")
+        markdown(
+            means.rename(columns="{:,} rows".format).map("{:.2f}".format),
+            f"CRPS ÷ {BASELINE}'s",
+        )
     )
-    by_table = ratios["Blend"].unstack("n").add_suffix(" rows")
+    by_table = ratios["Blend"].unstack("n").rename(columns="{:,} rows".format)
     cells = by_table.map("{:.2f}".format, na_action="ignore")
     print("", markdown(cells, "The blend's, by table"), sep="\n")
 

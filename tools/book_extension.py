@@ -57,6 +57,18 @@ def adjust_menus(
         menus.get("download-buttons", []).append(button)
 
 
+def link_wheel(app: Sphinx, name: str, source: list[str]) -> None:
+    """The page on installing links to this build's wheel, and names its repository."""
+    wheels = list(Path(app.srcdir, "book", "_static").glob("*.whl"))
+    if name == "docs/installing" and wheels:
+        link = (
+            f'<a href="../_static/{wheels[0].name}" download>the package\'s wheel</a>'
+        )
+        source[0] = source[0].replace("[the package's wheel](#the-wheel)", link)
+        if url := repository_url():
+            source[0] = source[0].replace("of the repository,", f"of <{url}>,", 1)
+
+
 def fold_solutions(app: Sphinx, doctree: nodes.document) -> None:
     """A section headed "Solution" becomes a closed <details> inside its exercise."""
     for section in list(doctree.findall(nodes.section)):
@@ -143,6 +155,7 @@ def link_citations(app: Sphinx, doctree: nodes.document, name: str) -> None:
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("config-inited", link_repository)
+    app.connect("source-read", link_wheel)
     # Before the contents are collected, so that no "Solution" is listed in them.
     app.connect("doctree-read", fold_solutions, priority=100)
     app.connect("doctree-read", keep_formulas_as_written)

@@ -1,22 +1,34 @@
 """A Sphinx extension that lists each page's passages, for _static/excerpts.js."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from docutils import nodes
+from docutils.utils.math import tex2unichar
 from sphinx.application import Sphinx
 
 _PASSAGE = (
     nodes.paragraph | nodes.caption | nodes.term | nodes.title | nodes.literal_block
 )
+_SYMBOLS = tex2unichar.mathalpha | tex2unichar.mathbin | tex2unichar.mathrel
+_SYMBOLS |= tex2unichar.mathop | tex2unichar.mathord
+_SYMBOLS |= {name: f"{name} " for name in ["ln", "log", "exp", "max", "min", "tanh"]}
+_SYMBOLS |= {"sqrt": "√", "mid": "|", "%": "%"}
 _pages: dict[str, list[dict[str, str]]] = {}
 
 
+def _as_letters(formula: str) -> str:
+    """A formula in plain characters, such as σ²."""
+    formula = re.sub(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r"(\1)/(\2)", formula)
+    formula = re.sub(r"\\([a-zA-Z]+|.)", lambda m: _SYMBOLS.get(m[1], " "), formula)
+    return re.sub("[{}]", "", formula.replace("^2", "²"))
+
+
 def _plain_text(passage: nodes.Element) -> str:
-    """A formula stays only if it reads well as it was typed."""
     parts = (
-        "…" if isinstance(text.parent, nodes.math) and set(text) & set("\\_^") else text
+        _as_letters(text.astext()) if isinstance(text.parent, nodes.math) else text
         for text in passage.findall(nodes.Text)
     )
     return " ".join("".join(parts).split())

@@ -51,11 +51,17 @@ document.addEventListener("DOMContentLoaded", () => {
     return merit(best);
   }
 
-  const merits = new Map();
+  const [merits, listed] = [new Map(), new Set()];
   new MutationObserver((changes) => {
     for (const item of changes.flatMap((change) => [...change.addedNodes])) {
       if (!item.matches?.("li") || merits.has(item)) continue;
-      merits.set(item, describe(item.querySelector("a")));
+      const link = item.querySelector("a");
+      merits.set(item, describe(link));
+      if (listed.has(link.href)) {
+        item.remove();
+        continue;
+      }
+      listed.add(link.href);
       [...item.parentElement.children].find((other) => merits.get(other) < merits.get(item))?.before(item);
     }
   }).observe(document.querySelector("#search-results"), { childList: true, subtree: true });

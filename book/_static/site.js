@@ -50,6 +50,14 @@
     });
   }
 
+  // To copy, the library moves the focus to a hidden field, which it then removes.
+  function keepFocusOnCopy() {
+    document.addEventListener("click", (event) => {
+      const button = event.target.closest?.("button.copybtn");
+      if (button) setTimeout(() => button.focus({ preventScroll: true }));
+    });
+  }
+
   function closeDrawers() {
     for (const drawer of all("dialog[id$=sidebar-modal]")) {
       drawer.addEventListener("click", (event) => event.target.closest("a[href]") && drawer.close());
@@ -106,7 +114,9 @@
   }
 
   document.addEventListener("DOMContentLoaded", () => {
-    const repairs = [nameControls, saveDownloads, printPlainly, closeDrawers, enlargeFigures, keepTargetInView];
+    const repairs = [
+      nameControls, saveDownloads, printPlainly, keepFocusOnCopy, closeDrawers, enlargeFigures, keepTargetInView,
+    ];
     for (const repair of repairs) repair();
   });
   addEventListener("load", async () => {

@@ -237,3 +237,24 @@ def test_handles_drag_while_text_is_selected_across_them(show):
     figure.page.evaluate("getSelection().selectAllChildren(document.body)")
     figure.drag(figure.handle("Too few"), -110, 0, steps=20)
     assert figure.number("too many, is") < 2.5
+
+
+@pytest.mark.parametrize("width", [360, 700, 900, 1280])
+def test_the_training_controls_keep_their_places_and_the_drawing(show, width):
+    figure = show("training", width=width, reduced_motion="reduce")
+    page = figure.page
+    slider, live = page.locator(".live input[type=range]"), page.locator(".live")
+
+    def place():
+        return slider.bounding_box()["x"]
+
+    before = before = place()
+    for _ in range(6):
+        figure.click("Train 500 steps")
+    assert live.get_by_role("button", name="Train again").count() == 1
+    assert place() == before
+    figure.click("Draw my own points")
+    page.locator(".live .is-drawable svg").first.click()
+    for words in ("Back to the sine toy", "Draw my own points"):
+        figure.click(words)
+    assert "on 3 points" in live.inner_text()

@@ -184,3 +184,36 @@ def test_the_reference_offers_the_forest_no_censoring(site):
     assert (
         "censored" not in reference.find(id="helpers.ForestDensityRegressor.fit").text
     )
+
+
+def test_installing_starts_with_the_wheel_that_the_site_has(visit, site):
+    page = visit("docs/installing.html", formulas=False)
+    (wheel,) = (site / "_static").glob("*.whl")
+    link = page.locator("article a", has_text="wheel").first
+    assert link.evaluate("(a) => a.href") == wheel.as_uri()
+    expect(page.locator("article pre").first).to_contain_text(f'"{wheel.name}[report]"')
+
+
+def test_a_copy_button_keeps_the_focus(visit):
+    button = (
+        visit("book/how_do_i.html", formulas=False).locator("button.copybtn").nth(2)
+    )
+    button.press("Enter")
+    expect(button).to_be_focused()
+
+
+def test_a_wide_tables_first_column_stays_in_view(visit):
+    page = visit("docs/benchmarks.html", width=360, formulas=False)
+    row = page.locator("article tbody tr").first
+    row.locator("td").last.scroll_into_view_if_needed()
+    expect(row.locator("td").first).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_search_lists_each_passage_once_with_its_symbols(visit):
+    page = visit("search.html?q=responsibility", formulas=False)
+    expect(page.locator("p.search-summary")).to_contain_text("found")
+    links = page.locator("#search-results li > a").evaluate_all(
+        "(a) => a.map((l) => l.href)"
+    )
+    assert len(links) == len(set(links)) > 3
+    assert "π" in page.evaluate("JSON.stringify(passages['book/06_loss_and_gradient'])")

@@ -36,7 +36,12 @@ class _Frame:
         return f"<The live figure {self.name!r}. It shows in a trusted notebook.>"
 
     def _repr_html_(self) -> str:
+        # An untrusted notebook strips the style with the frame. The line and the
+        # chapter's still picture then show in its place.
         return (
+            f'<style>.live-fallback, img[src*="live/{self.name}.png"] '
+            "{ display: none !important; }</style>"
+            '<p class="live-fallback">Run this cell to see the live figure.</p>'
             f'<iframe title="Live figure: {self.name}" srcdoc="{escape(self.page)}" '
             'style="border: 0; height: 520px; max-width: 860px; width: 100%"></iframe>'
         )

@@ -57,7 +57,7 @@ Live.define("decision", (figure) => {
     tomorrow.line([[best, 0], [best, 0.021]], "ink");
     tomorrow.text(best, 0.021, "best", "middle", 0, -5);
     return (
-      `The ratio of the costs, too few to too many, is ${(costs.short / costs.waste).toFixed(2)}. ` +
+      `The critical ratio, too few ÷ (too few + too many), is ${level.toFixed(2)}. ` +
       `Stock ${best.toFixed(0)}, the ${(100 * level).toFixed(0)}% quantile. ` +
       `Its expected cost is ${expectedCost(best).toFixed(1)} dollars, ` +
       `and stocking the mean costs ${expectedCost(mean).toFixed(1)}.`

@@ -14,6 +14,7 @@ Live.define("training", (figure) => {
   let [m, running, pen, penAt] = [3, false, null, [0.5, 0.5]];
   let rows, random, steps, stepsLeft, plain, mixed, frame;
   let strokes, ink; // How many rows there were before each stroke, and where the last dot fell.
+  let drawing = { rows: [], strokes: [] }; // It is kept while the toy is shown.
 
   // The networks work in units in which the data has a spread of about 1.
   const SCALE = 0.3;
@@ -89,14 +90,20 @@ Live.define("training", (figure) => {
 
   function use(ownRows) {
     pause();
+    if (pen) drawing = { rows, strokes };
     pen?.remove();
     const draw = Live.random(4);
-    rows = range(ownRows ? 0 : 500).map(draw)
-      .map((t) => [t + 0.3 * Math.sin(2 * Math.PI * t) + 0.2 * (draw() - 0.5), t]);
+    const toy = range(500).map(draw).map((t) => [t + 0.3 * Math.sin(2 * Math.PI * t) + 0.2 * (draw() - 0.5), t]);
+    ({ rows, strokes } = ownRows ? drawing : { rows: toy, strokes: [] });
     for (const plot of plots) plot.box.classList.toggle("is-drawable", ownRows);
     for (const button of erasers) button.hidden = !ownRows;
-    [pen, strokes] = [ownRows ? makePen() : null, []];
+    pen = ownRows ? makePen() : null;
     restart();
+  }
+
+  function clear() {
+    rows.length = strokes.length = 0;
+    use(true);
   }
 
   function makePen() {
@@ -137,13 +144,16 @@ Live.define("training", (figure) => {
   figure.reset(() => {
     penAt = [0.5, 0.5];
     use(false);
+    drawing = { rows: [], strokes: [] };
   });
   const source = figure.button("Draw my own points", () => use(!pen));
-  const erasers = [figure.button("Undo", undo), figure.button("Clear", () => use(true))];
+  // Their words change, and the controls after them must not move.
+  [play.style.minWidth, source.style.minWidth] = ["15.5em", "12.5em"];
   figure.slider("Components m", { min: 1, max: 6, step: 1, value: m }, (value) => {
     m = value;
     restart();
   });
+  const erasers = [figure.button("Undo", undo), figure.button("Clear", clear)];
   figure.legend({ data: "rows", mean: "least-squares prediction", mixture: "predicted density" });
   stillness.addEventListener("change", () => figure.update());
   use(false);
