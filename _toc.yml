@@ -44,6 +44,7 @@ parts:
     chapters:
       - file: book/teachers
       - file: docs/homework
+      - file: book/examination
       - file: book/notation
       - file: book/glossary
       - file: book/bibliography

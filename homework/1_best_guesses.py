@@ -48,8 +48,7 @@ with own_work():
 # ## An error in percent
 #
 # A miss of 10 matters more on a price of 20 than on a price of 2,000. For positive
-# targets, derive the $f$ that makes $\sum_q \bigl((f - t_q) / t_q\bigr)^2$ least. Before
-# you run it, decide whether it lies above or below the mean.
+# targets, derive the $f$ that makes $\sum_q \bigl((f - t_q) / t_q\bigr)^2$ least.
 
 
 # %%
@@ -68,6 +67,17 @@ with own_work():
         expected = optimize.minimize_scalar(lambda f, t=t: np.sum((f / t - 1) ** 2)).x
         assert_allclose(best_relative_guess(t), expected, rtol=1e-5)
     ### END HIDDEN TESTS
+
+# %% [markdown] task="best_relative_guess_in_words" points=2
+# Does this guess lie above or below the mean? Say why, for any positive targets.
+#
+# **Model answer.** Below, unless the targets are all equal. Setting the derivative to
+# zero gives $f = \sum_q w_q t_q / \sum_q w_q$, with $w_q = 1 / t_q^2$. This is a
+# weighted mean in which the smaller a target is, the more it counts, so it is less than
+# the plain mean.
+#
+# **Marks.** One for the weighted mean. One for concluding from the weights that it lies
+# below.
 
 # %% [markdown]
 # ## A lopsided square

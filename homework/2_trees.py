@@ -84,6 +84,19 @@ with own_work():
         assert_allclose(found, [np.mean(kept), np.var(kept)], atol=1e-9)
     ### END HIDDEN TESTS
 
+# %% [markdown] task="out_of_bag_in_words" points=2
+# A forest has large leaves, and a great many rows with noisy targets. Would two standard
+# deviations of its trees' predictions, either side of their mean, hold 95% of new
+# targets?
+#
+# **Model answer.** No, far fewer. Each tree predicts the mean of a leaf, so the trees'
+# variance measures doubt about the conditional mean. It is small when a leaf has many
+# rows. A new target also varies about that mean, by noise that no number of rows
+# removes.
+#
+# **Marks.** One for saying that the trees disagree about the mean. One for the noise
+# that is left out.
+
 # %% [markdown]
 # ## Boosting a count
 #

@@ -75,6 +75,17 @@ with own_work():
             assert_allclose(alpha @ special.ndtr((found - mu) / sigma), level, 1e-3)
     ### END HIDDEN TESTS
 
+# %% [markdown] task="quantile_in_words" points=2
+# Why must the mixture's quantile lie between the least and the greatest of its
+# components' quantiles?
+#
+# **Model answer.** The mixture's CDF is $\sum_i \alpha_i F_i$, a weighted mean of the
+# components' CDFs. At the least of their quantiles every $F_i$ is at most `level`, and
+# so is their mean. At the greatest, every one is at least `level`. The CDF is continuous
+# and rises, so it reaches `level` between the two.
+#
+# **Marks.** One for the CDF as a weighted mean. One for the bounds at both ends.
+
 # %% [markdown]
 # ## Skewness
 #

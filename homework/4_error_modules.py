@@ -64,9 +64,8 @@ with own_work():
 # %% [markdown]
 # ## Its gradient
 #
-# Derive $\delta = \partial E / \partial z$, in terms of the responsibilities. What has
-# become of the $c$ in the book's gradient for a log width? The test compares your answer
-# with finite differences of your own `diagonal_loss`.
+# Derive $\delta = \partial E / \partial z$, in terms of the responsibilities. The test
+# compares your answer with finite differences of your own `diagonal_loss`.
 
 
 # %%
@@ -107,13 +106,23 @@ with own_work():
         assert_allclose(found, [expected], rtol=1e-8, atol=1e-9)
     ### END HIDDEN TESTS
 
+# %% [markdown] task="diagonal_gradient_in_words" points=2
+# What has become of the $c$ in the book's gradient for a log width?
+#
+# **Model answer.** Each log width now has the gradient $\pi_i (1 - u_{ik}^2)$, where
+# $u_{ik} = (t_k - \mu_{ik}) / \sigma_{ik}$. The $c$ has become 1, since each width
+# appears in only one of the $c$ factors. Tie the widths together, and their gradients
+# add up to the book's, $\pi_i (c - \sum_k u_{ik}^2)$.
+#
+# **Marks.** One for the new gradient. One for showing how the sum over $k$ restores the
+# $c$.
+
 # %% [markdown]
 # ## Heavier tails
 #
 # Return to one target, and use Laplace components,
 # $\phi_i(t) = \exp(-|t - \mu_i| / b_i) / 2b_i$. A row of `z` holds $m$ logits, $m$ values
-# of $\ln b_i$ and $m$ centres. Return $E$ and $\delta$. How hard can one outlier now pull
-# on a centre?
+# of $\ln b_i$ and $m$ centres. Return $E$ and $\delta$.
 
 
 # %%
@@ -150,3 +159,13 @@ with own_work():
     assert_allclose(E, expected_loss(z))
     assert_allclose(delta, finite_differences(expected_loss, z), rtol=1e-6, atol=1e-6)
     ### END HIDDEN TESTS
+
+# %% [markdown] task="laplace_module_in_words" points=2
+# How hard can one outlier now pull on a centre? Compare a Gaussian component.
+#
+# **Model answer.** The centre's gradient is
+# $\pi_i \operatorname{sign}(\mu_i - t) / b_i$, whose size is at most $1 / b_i$ however
+# far away the target is. A Gaussian's is $\pi_i (\mu_i - t) / \sigma_i^2$, which grows
+# with the distance. An outlier can still pull hard on a Laplace component's width.
+#
+# **Marks.** One for the bound. One for the Gaussian's pull, which has none.

@@ -85,8 +85,6 @@ with own_work():
 #
 # Each entry of `starts` is a first guess at the responsibilities. From each, call `refit`
 # and then `share_out`, `n_rounds` times. Return the model that ends with the least loss.
-# One of the test's starts gives every component the same share of every row. Why can
-# that one never succeed?
 
 
 # %%
@@ -116,3 +114,14 @@ with own_work():
     assert_allclose(np.array(lines)[np.argsort(alpha)], [[-3, -6], [0, 3]], atol=0.15)
     assert_allclose(sigma, [0.4, 0.4])
     ### END HIDDEN TESTS
+
+# %% [markdown] task="fit_lines_in_words" points=2
+# One of the test's starts gives every component the same share of every row. Why can
+# that one never succeed?
+#
+# **Model answer.** With the same shares, `refit` gives every component the same weight,
+# width and line: that of least squares. Identical components give each row the same
+# density, so `share_out` returns equal shares again. Nothing in either step breaks the
+# tie, so the model stays one line.
+#
+# **Marks.** One for each of the two steps.

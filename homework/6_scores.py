@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Homework 6: judging any model
 #
-# After chapters 10 and 11. Some models give no density, but only samples or an interval.
+# After chapter 10. Some models give no density, but only samples or an interval.
 # You will score both kinds, and repair an interval that covers too little.
 
 # %%
@@ -14,8 +14,7 @@ from own_work import own_work
 #
 # A central interval from $L$ to $U$ claims to hold the target with probability `level`.
 # Its score is its length, plus $2 / (1 - \text{level})$ times the distance by which the
-# target lies outside it. Return each row's score. On paper, show that the expected score
-# is least when $L$ and $U$ are the true quantiles.
+# target lies outside it. Return each row's score.
 
 
 # %%
@@ -37,6 +36,20 @@ with own_work():
     ends = [(t - end) * (q - (t < end)) for end, q in [(low, 0.1), (high, 0.9)]]
     assert_allclose(interval_score(low, high, t, 0.8), 10 * np.sum(ends, axis=0))
     ### END HIDDEN TESTS
+
+# %% [markdown] task="interval_score_in_words" points=4
+# Show that the expected score is least when $L$ and $U$ are the true quantiles. The
+# target has a continuous CDF, $F$.
+#
+# **Model answer.** Write $a = (1 - \text{level}) / 2$. The score is
+# $U - L + \max(L - t, 0) / a + \max(t - U, 0) / a$, so each end can be chosen alone.
+# Raising $L$ raises the penalty only where $t < L$, so the expected score has the slope
+# $-1 + F(L) / a$ in $L$. In the same way its slope in $U$ is $1 - (1 - F(U)) / a$. These
+# vanish at $F(L) = a$ and $F(U) = 1 - a$. Neither slope ever falls, so that is the
+# minimum.
+#
+# **Marks.** One for separating the ends, one for each slope and its zero, and one for
+# showing that it is a minimum.
 
 # %% [markdown]
 # ## The CRPS of a sample
@@ -74,34 +87,39 @@ with own_work():
     ### END HIDDEN TESTS
 
 # %% [markdown]
-# ## A conformal margin
+# ## A conformal margin for each end
 #
-# Chapter 10 repairs a region by changing its level. With only an interval, move both
-# ends outwards by one margin instead. Given $n$ calibration rows, return the least margin
-# with which a new, exchangeable row is covered with probability at least `level`, by the
-# chapter's argument from ranks. It is negative if the intervals are too wide, and
-# infinite if there are too few rows to promise anything.
+# One margin for both ends of an interval limits how often it misses, but all the misses
+# may fall on one side. Give each end its own margin, by which it moves outwards. From
+# $n$ calibration rows, return the least margins with which a new, exchangeable row falls
+# below the interval with probability at most `too_low`, and above it with probability at
+# most `too_high`. Use chapter 10's argument from ranks. A margin is negative if its end
+# is too far out, and infinite if there are too few rows to promise anything.
 
 
 # %%
-def conformal_margin(low, high, t, level):
-    """low, high and t have shape (n,). Return one number."""
+def conformal_margins(low, high, t, too_low, too_high):
+    """low, high and t have shape (n,). Return (lower margin, upper margin)."""
+
     ### BEGIN SOLUTION
-    needed = np.append(np.sort(np.maximum(low - t, t - high)), np.inf)
-    return needed[int(np.ceil((len(t) + 1) * level)) - 1]
+    def margin(needed, share):
+        rank = int(np.ceil((len(t) + 1) * (1 - share)))
+        return np.append(np.sort(needed), np.inf)[rank - 1]
+
+    return margin(low - t, too_low), margin(t - high, too_high)
     ### END SOLUTION
 
 
-# %% task="conformal_margin" points=4
+# %% task="conformal_margins" points=4
 with own_work():
     rows = np.zeros(4), np.full(4, 2.0), np.array([1.0, -3.0, 2.5, 7.0])
-    assert_allclose(conformal_margin(*rows, 0.5), 3)
-    assert conformal_margin(*rows, 0.9) == np.inf
+    assert_allclose(conformal_margins(*rows, 0.5, 0.25), [-1, 5])
+    assert_allclose(conformal_margins(*rows, 0.1, 0.5), [np.inf, 0.5])
     ### BEGIN HIDDEN TESTS
     # Each of 21 rows takes its turn as the new one.
     low, high, t = np.random.default_rng(4).normal([[-2], [2], [0]], 0.7, (3, 21))
-    for level, expected in [(0.3, 7), (0.8, 17), (0.9, 19)]:
+    for shares, expected in [((0.3, 0.1), (6, 2)), ((0.05, 0.2), (1, 4))]:
         others = (np.delete([low, high, t], q, axis=1) for q in range(21))
-        margins = np.array([conformal_margin(*rows, level) for rows in others])
-        assert np.sum((low - margins <= t) & (t <= high + margins)) == expected
+        below, above = np.transpose([conformal_margins(*o, *shares) for o in others])
+        assert (np.sum(t < low - below), np.sum(t > high + above)) == expected
     ### END HIDDEN TESTS

@@ -15,8 +15,7 @@ from scipy import special
 #
 # Component $i$ gives the count $y$ the probability $\lambda_i^y e^{-\lambda_i} / y!$. A
 # row of `z` holds $m$ logits and then $m$ values of $\ln \lambda_i$. Return $E$ and
-# $\delta$, for counts up to thousands. `special.gammaln(y + 1)` is $\ln y!$. Which kind
-# of count can the book's rounded Gaussians fit, that this mixture cannot?
+# $\delta$, for counts up to thousands. `special.gammaln(y + 1)` is $\ln y!$.
 
 
 # %%
@@ -50,6 +49,17 @@ with own_work():
     rises = [expected_loss(z + e) - expected_loss(z - e) for e in 1e-5 * np.eye(6)]
     assert_allclose(delta, np.transpose(rises) / 2e-5, rtol=1e-5, atol=1e-5)
     ### END HIDDEN TESTS
+
+# %% [markdown] task="poisson_module_in_words" points=2
+# Which kind of count can the book's rounded Gaussians fit, that this mixture cannot?
+#
+# **Model answer.** One whose variance is less than its mean, such as the number of
+# wheels on a car. A Poisson's variance equals its mean. So the mixture's variance is its
+# mean, $\bar\lambda = \sum_i \alpha_i \lambda_i$, plus
+# $\sum_i \alpha_i (\lambda_i - \bar\lambda)^2$, which is never negative. A rounded
+# Gaussian has a width of its own, which can be as small as the counts need.
+#
+# **Marks.** One for the kind of count. One for showing that mixing only adds variance.
 
 # %% [markdown]
 # ## The mean hour

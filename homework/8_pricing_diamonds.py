@@ -23,8 +23,6 @@ known, new = stones[:1500], stones[1500:2500]
 # carat first. To earn the marks, no range may reach below zero, and the ranges must
 # hold between 72% and 88% of the prices, among the small stones and among the large.
 # The typical range must also be narrower than 45% of the price.
-#
-# **In words:** why does least squares with one error bar fail these conditions?
 
 
 # %%
@@ -53,15 +51,24 @@ assert held.between(0.72, 0.88).all(), f"Small and large stones: {[*held.round(2
 assert np.median((high - low) / unseen["price"]) < 0.45, "The ranges are too wide."
 ### END HIDDEN TESTS
 
+# %% [markdown] task="price_range_in_words" points=2
+# Why does least squares with one error bar fail these conditions?
+#
+# **Model answer.** The spread of the price grows with the stone, so one width is too
+# wide for the small stones and too narrow for the large. With a straight line in carat,
+# the ranges hold over 99% of the small stones' prices, and 73% of the large. Prices are
+# also positive and skewed, while the bar is symmetric: 41% of these ranges reach below
+# zero. On the log price, the spread is much more nearly constant.
+#
+# **Marks.** One for the spread that grows. One for the ranges that reach below zero. The
+# figures are not needed.
+
 # %% [markdown]
 # ## The worth of a parcel
 #
 # A parcel of stones arrives ungraded, so only each stone's weight is known, and that only
 # to the nearest whole carat. Estimate the parcel's total price to within 5%, although it
 # may hold far more large stones than the dealer's list does, or far fewer.
-#
-# **In words:** try the exponential of a model of the log price. Which way is it wrong,
-# and why?
 
 
 # %%
@@ -85,6 +92,18 @@ for sizes in ([0, 1], [1, 2], [1]):
     assert abs(ratio - 1) < 0.05, f"The estimate is {ratio:.2f} of the total."
 ### END HIDDEN TESTS
 
+# %% [markdown] task="parcel_worth_in_words" points=2
+# Try the exponential of a model of the log price. Which way is it wrong, and why?
+#
+# **Model answer.** It is too low, by 14% on the visible parcel. A total is a sum of
+# means, and the exponential of the mean log price is the geometric mean, which is less
+# than the mean. For a Gaussian log price of width $\sigma$, the mean is
+# $e^{\sigma^2 / 2}$ times as large. Every stone's estimate errs the same way, so a
+# larger parcel does not help.
+#
+# **Marks.** One for finding it too low. One for the reason, by the geometric mean, the
+# median or Jensen's inequality.
+
 # %% [markdown]
 # ## When to decline
 #
@@ -92,9 +111,6 @@ for sizes in ([0, 1], [1, 2], [1]):
 # declining to quote. It must decline nearly all stones that are far heavier than any
 # known one, that have a grade which the list lacks, or whose weight was typed in points
 # (hundredths of a carat). It may decline at most 3% of ordinary stones.
-#
-# **In words:** name a change in the market that would spoil your quotes, and that no such
-# rule could notice.
 
 
 # %%
@@ -119,3 +135,15 @@ assert np.mean(declines(small, offered.query("carat < 1 and color != 'J'"))) <= 
 assert np.mean(declines(small, offered.query("carat > 1.8"))) > 0.95, "Heavy stones"
 assert np.mean(declines(small, offered.query("color == 'J'"))) > 0.95, "A new grade"
 ### END HIDDEN TESTS
+
+# %% [markdown] task="declines_in_words" points=2
+# Name a change in the market that would spoil your quotes, and that no such rule could
+# notice.
+#
+# **Model answer.** Cheap synthetic stones might lower the price of every diamond. The
+# weights and grades on offer would be as before, and only $p(t \mid x)$ would change.
+# The rule sees only the inputs, so it would pass every stone. To notice, the dealer must
+# compare the quotes with new prices, and watch the coverage.
+#
+# **Marks.** One for any change in the price of the same stones. One for saying that it
+# takes new targets to see it.

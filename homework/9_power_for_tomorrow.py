@@ -31,8 +31,6 @@ def cost(bought, demand, short, waste):
 # later days without it, and returns how much to buy for each later day.
 # Replay the year: start with `start` days of history, ask for the next `every` days, add
 # those to the history, and so on to the end.
-#
-# **In words:** what would shuffled folds let a policy see here?
 
 
 # %%
@@ -65,15 +63,23 @@ def watchful(past, future):
 assert list(replay(watchful, days[:75], 30, 20)) == [30] * 20 + [50] * 20 + [70] * 5
 ### END HIDDEN TESTS
 
+# %% [markdown] task="replay_in_words" points=2
+# What would shuffled folds let a policy see here?
+#
+# **Model answer.** The days on both sides of the one that it predicts, which share its
+# weather and its season. Worse, the next seven rows' `last_week` is computed from the
+# very demand to be predicted. A real policy has none of these, and meets its first
+# winter with no winter to learn from. So shuffled folds would make it look too good.
+#
+# **Marks.** One for later days that resemble the day, or the leak through `last_week`.
+# One for saying which way the score errs.
+
 # %% [markdown]
 # ## A policy
 #
 # Write a policy for any two costs. From day 120 on, refitted every 60 days, it must cost
 # less than 45% as much as buying `last_week`. It will be tried where a
 # shortage is the dearer mistake, and where it is the cheaper one.
-#
-# **In words:** which quantile do you aim at, and on what share of the days did demand
-# really stay below it? Explain any difference.
 
 
 # %%
@@ -105,6 +111,19 @@ for short, waste in [(9, 1), (1, 5)]:
     assert relative_cost(short, waste) < 0.45, f"Too dear at {short} to {waste}."
 ### END HIDDEN TESTS
 
+# %% [markdown] task="buy_in_words" points=2
+# At costs of 4 for a shortage and 1 for waste, which quantile do you aim at? On what
+# share of the days did demand really stay below it? Explain any difference.
+#
+# **Model answer.** The level is $4 / (4 + 1) = 0.8$. The policy above buys enough on 74%
+# of the days, but on only 43% in its worst 60 days and 95% in its best. The quantile
+# fits the past, and the seasons move on: the winter is predicted from summer and autumn.
+# The misses also come in spells, so the share varies more than it would on independent
+# days.
+#
+# **Marks.** One for the level, with the student's own share. One for drift or dependence
+# as the cause. Shares will differ between policies.
+
 # %% [markdown]
 # ## Is the saving real?
 #
@@ -112,9 +131,6 @@ for short, waste in [(9, 1), (1, 5)]:
 # clearly above zero. Good and bad days come in spells of a week or two, so the days are
 # not independent. Where a year's true saving is zero, say yes at most one time in ten.
 # Where it is as large as the standard deviation of a day's saving, nearly always say yes.
-#
-# **In words:** apply it to your own policy, and advise the supplier in three
-# sentences.
 
 
 # %%
@@ -135,3 +151,15 @@ spells = [np.convolve(year, np.ones(14), "valid") / np.sqrt(14) for year in draw
 assert np.mean([is_real(year) for year in spells]) <= 0.1, "Too often yes, by chance."
 assert np.mean([is_real(year + 1) for year in spells]) > 0.9, "A real saving is missed."
 ### END HIDDEN TESTS
+
+# %% [markdown] task="is_real_in_words" points=2
+# Apply it to your own policy, and advise the supplier in three sentences.
+#
+# **Model answer.** At costs of 4 and 1, the policy saves 24 a day against buying last
+# week's mean, which is 67% of that cost. The standard error from twelve blocks of days
+# is 2.4, so the saving is far beyond chance, and you should adopt it. Expect less in
+# practice, since the test used each day's true temperature as its forecast, and covers
+# only part of one year.
+#
+# **Marks.** One for a saving, with an uncertainty that allows for spells. One for advice
+# that follows from it, with a limit of the test.

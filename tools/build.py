@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools import arm_weights, downloads, homework
+from tools import arm_weights, downloads, homework, slides
 from tools.book_extension import repository_url
 from tools.notebooks import BOOK, ROOT, chapters
 
@@ -38,6 +38,7 @@ def build(notebooks: Path, output: Path) -> int:
     if built.returncode == 0:
         (source / "_build" / "html").replace(output / "html")
         downloads.prepare_sources(output / "html", repository_url(), wheel.name)
+        slides.write(output / "html")
         print(f"The book is at {output / 'html' / 'index.html'}")
     return built.returncode
 

@@ -1,4 +1,4 @@
-"""Write the students' notebooks, or mark a folder of them: python -m tools.homework."""
+"""Write the assignments, or mark a folder of them: python -m tools.homework."""
 
 import argparse
 import sys
@@ -11,10 +11,18 @@ from nbformat import NotebookNode
 
 from helpers._report.files import check_outputs, write_outputs
 from helpers._report.predictions import write_csv
-from tools.assignments import sources, students_copy, teachers_copy
+from tools.assignments import sources, students_copy, teachers_copy, written_marks
 from tools.marking import mark
 
-_COLUMNS = ["file", "assignment", "marks", "out_of", "remarks"]
+_COLUMNS = [
+    "file",
+    "assignment",
+    "marks",
+    "out_of",
+    "written_marks",
+    "written_out_of",
+    "remarks",
+]
 
 
 def write(folder: Path) -> None:
@@ -23,6 +31,14 @@ def write(folder: Path) -> None:
         notebook = students_copy(teachers_copy(source))
         nbformat.write(notebook, folder / f"{source.stem}.ipynb")
     print(f"The students' {len(sources())} notebooks are in {folder}")
+
+
+def write_answers(folder: Path) -> None:
+    """Named apart from the students' notebooks, so that neither replaces the other."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for source in sources():
+        nbformat.write(teachers_copy(source), folder / f"{source.stem}_answers.ipynb")
+    print(f"The model answers are in {folder}")
 
 
 def _result(file: Path, assignments: dict[str, NotebookNode]) -> dict[str, str]:
@@ -36,6 +52,7 @@ def _result(file: Path, assignments: dict[str, NotebookNode]) -> dict[str, str]:
                 "assignment": name,
                 "marks": f"{sum(m.earned for m in marks):g}",
                 "out_of": f"{sum(m.possible for m in marks):g}",
+                "written_out_of": str(written_marks(teachers)),
                 "remarks": " | ".join(f"{m.task}: {m.fault}" for m in marks if m.fault),
             }
     raise ValueError("it has the title of no assignment")
@@ -69,6 +86,8 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     writing = commands.add_parser("write", help="write the students' notebooks")
     writing.add_argument("--out", type=Path, default="_build/homework")
+    answering = commands.add_parser("answers", help="write the model answers")
+    answering.add_argument("--out", type=Path, default="_build/answers")
     marking = commands.add_parser(
         "mark", help="run and mark every notebook in a folder"
     )
@@ -78,6 +97,8 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # A code page may lack a name's letters.
     if arguments.command == "write":
         write(arguments.out)
+    elif arguments.command == "answers":
+        write_answers(arguments.out)
     elif arguments.folder:
         try:
             mark_folder(Path(arguments.folder), arguments.out)

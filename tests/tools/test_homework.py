@@ -1,16 +1,28 @@
 import csv
 import os
+import re
+import runpy
 import subprocess
 import sys
+from functools import partial
+from types import SimpleNamespace
 
 import nbformat
+import numpy as np
 import pytest
 from nbformat.v4 import new_code_cell
 from nbgrader.nbgraderformat import MetadataValidator
 from nbgrader.utils import is_grade, is_solution
+from scipy.stats import norm, sem
 
-from tools.assignments import HOMEWORK, sources, students_copy, teachers_copy
-from tools.homework import mark_folder, write
+from tools.assignments import (
+    HOMEWORK,
+    sources,
+    students_copy,
+    teachers_copy,
+    written_marks,
+)
+from tools.homework import mark_folder, write, write_answers
 from tools.marking import mark
 from tools.notebooks import ROOT
 
@@ -56,7 +68,9 @@ def test_the_students_copy_gives_nothing_away(source):
     students = students_copy(teachers)
     MetadataValidator().validate_nb(students)
     for full, blank in zip(teachers.cells, students.cells, strict=True):
-        if is_solution(full):
+        if is_solution(full) and full.cell_type == "markdown":
+            assert "**Marks.**" in full.source and blank.source == "YOUR ANSWER HERE"
+        elif is_solution(full):
             assert blank.source.split('"""')[-1].split() == [
                 *["#", "YOUR", "CODE", "HERE"],
                 *["raise", "NotImplementedError()"],
@@ -64,6 +78,72 @@ def test_the_students_copy_gives_nothing_away(source):
         elif is_grade(full):
             shown, _ = full.source.split("### BEGIN HIDDEN TESTS")
             assert blank.source.strip() == shown.strip() and "assert" in shown
+    assert "Model answer" not in nbformat.writes(students)
+    asked = re.findall(r"In words \((\d) marks\)", nbformat.writes(students))
+    assert 2 <= sum(map(int, asked)) == written_marks(teachers) <= 6
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        '# %% [markdown] task="why" points=2\n# Why? Model answer: because.',
+        "# %% [markdown]\n# Why? **Model answer.** Because.",
+    ],
+)
+def test_a_written_answer_that_would_reach_the_students_is_refused(tmp_path, cell):
+    source = tmp_path / "1_new.py"
+    source.write_text(f"# %% [markdown]\n# # Title\n\n# %%\nimport math\n\n{cell}\n")
+    with pytest.raises(ValueError, match="needs"):
+        teachers_copy(source)
+
+
+def test_the_answers_do_not_replace_the_students_notebooks(tmp_path):
+    write(tmp_path)
+    write_answers(tmp_path)
+    assert len(list(tmp_path.iterdir())) == 2 * len(sources())
+    for file in tmp_path.iterdir():
+        nbformat.validate(nbformat.read(file, 4))
+        assert ("Model answer" in file.read_text("utf-8")) == ("_answers" in file.name)
+
+
+def run_with_its_prose(name):
+    source = HOMEWORK / f"{name}.py"
+    prose = " ".join(" ".join(c.source for c in teachers_copy(source).cells).split())
+    return SimpleNamespace(**runpy.run_path(str(source))), prose
+
+
+def test_the_figures_in_the_written_answers_on_diamonds():
+    work, prose = run_with_its_prose("8_pricing_diamonds")
+    known, new = work.known, work.new
+    line = np.polyfit(known["carat"], known["price"], 1)
+    bar = norm.ppf(0.9) * np.std(known["price"] - np.polyval(line, known["carat"]))
+    centre = np.polyval(line, new["carat"])
+    small, large = (abs(new["price"] - centre) < bar).groupby(new["carat"] > 0.7).mean()
+    assert small > 0.99
+    assert f"{large:.0%} of the large" in prose
+    assert f"{np.mean(centre < bar):.0%} of these ranges" in prose
+
+    parcel = new[new["carat"].round() <= 2]
+    logs = np.log(known["price"]).groupby(known["carat"].round()).mean()
+    ratio = np.exp(logs[parcel["carat"].round()]).sum() / parcel["price"].sum()
+    assert f"too low, by {1 - ratio:.0%}" in prose
+
+
+def test_the_figures_in_the_written_answers_on_power():
+    work, prose = run_with_its_prose("9_power_for_tomorrow")
+    bought = work.replay(partial(work.buy, short=4, waste=1), work.days, 120, 60)
+    demand, last_week = work.days[120:][["demand", "last_week"]].to_numpy().T
+    enough = demand <= bought
+    blocks = [enough[k : k + 60].mean() for k in range(0, len(enough), 60)]
+    assert f"enough on {enough.mean():.0%} of the days" in prose
+    assert f"{min(blocks):.0%} in its worst 60 days and {max(blocks):.0%}" in prose
+
+    before = work.cost(last_week, demand, 4, 1)
+    saved = before - work.cost(bought, demand, 4, 1)
+    error = sem([block.mean() for block in np.array_split(saved, 12)])
+    assert f"saves {saved.mean():.0f} a day" in prose
+    assert f"{saved.sum() / before.sum():.0%} of that cost" in prose
+    assert f"blocks of days is {error:.1f}," in prose
 
 
 @each_assignment
@@ -89,6 +169,7 @@ def test_the_blank_notebooks_get_no_marks_and_a_bad_file_stops_nothing(tmp_path)
     assert len(rows) >= 6
     for row in rows:
         assert (row["marks"], row["out_of"]) == ("0", "10")
+        assert row["written_marks"] == "" and int(row["written_out_of"]) >= 2
         assert row["remarks"].count("NotImplementedError") == 3
 
 
