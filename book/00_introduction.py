@@ -61,9 +61,13 @@ print(f"{len(weather):,} readings on {weather['day'].nunique()} days")
 weather[["airport", "day", "hour", "temperature"]].head(3).round(1)
 
 # %% [markdown]
-# A model should be judged on rows that it has not seen, so we set some aside. The
-# reading at two o'clock is nearly a copy of the one at three, and a model that had seen
-# one would hardly be tested by the other. So we hold out whole days, a quarter of them.
+# Each **row** of a table is one example: here, one reading. The rows that a model
+# learns from are its *training rows*, which other books call training examples.
+#
+# A model should be judged on rows that it has not seen, so we set some aside as *test
+# rows*. The reading at two o'clock is nearly a copy of the one at three, and a model
+# that had seen one would hardly be tested by the other. So we hold out whole days, a
+# quarter of them.
 
 # %%
 from sklearn.model_selection import GroupShuffleSplit
@@ -347,7 +351,8 @@ assert set(seasons[right["most likely month"]]) == {0, 1, 2, 3}, CHANGED
 # regression model does for averages: learns a smooth rule from a modest table. That is
 # the **mixture density network** of [Bishop (1994)](bibliography.md). It is an ordinary
 # network whose outputs, in place of one guess, describe several peaks: where each one
-# is, how wide it is, and how much it counts.
+# is, how wide it is, and how much it counts. Throughout the book, the **width** of a
+# peak means its standard deviation, the typical distance of its values from its centre.
 #
 # Questions of this kind are common. A robot can reach one point with its elbow up or
 # down. A car at a junction will turn left or right, and the average of the two is the

@@ -36,7 +36,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from helpers import MDNRegressor, Mixture, log_score, plots
+from helpers import MDNRegressor, Mixture, PlainMDN, log_score, plots
 from helpers.datasets import inverse_sine_density, make_inverse_sine, sine_forward
 
 plots.use_style()
@@ -67,8 +67,7 @@ X_test, t_test = make_inverse_sine(n_test, random_state=rng)
 #
 # A Gaussian has one peak, so it cannot describe two ranges. But we can add Gaussians
 # together. Take $m$ of them, called **components**, and count through them with $i$.
-# Component $i$ has a **centre** $\mu_i$ and a **width** $\sigma_i$, which is its
-# standard deviation. Its density is
+# Component $i$ has a **centre** $\mu_i$ and a **width** $\sigma_i$. Its density is
 #
 # $$
 # \phi_i(t) = \frac{e^{-(t - \mu_i)^2 / 2\sigma_i^2}}{\sqrt{2\pi}\,\sigma_i}. \tag{5.1}
@@ -360,22 +359,13 @@ plt.show()
 # answers is taken from the places where targets fall, and the loss goes up.
 # [Chapter 6](06_loss_and_gradient.ipynb) derives this loss and its gradient, and
 # [chapter 7](07_training.ipynb) trains a network with it by hand. Here we leave the
-# work to `MDNRegressor`, which follows (5.3) to (5.6), except that it keeps each width
-# above a tiny minimum.
+# work to `PlainMDN`, which is that chapter's network, and follows (5.3) to (5.6).
 #
 # The S has three limbs, one for each branch of the forward map, so we ask for three
-# components. We also ask for one small network, so that we can look inside it. With
-# `support="real"` it predicts a plain mixture. By default it would notice that $t$ stays
-# between 0 and 1, and cut the density off there.
+# components.
 
 # %%
-mdn = MDNRegressor(
-    n_components=3,
-    support="real",
-    n_members=1,
-    hidden_layer_sizes=(16,),
-    random_state=seed,
-).fit(X, t)
+mdn = PlainMDN(n_components=3, random_state=seed).fit(X, t)
 x_grid = np.linspace(-0.05, 1.05, 441)
 fitted = mdn.predict_distribution(x_grid[:, None])
 print(fitted)
@@ -449,7 +439,7 @@ def possible(guess):
     return abs(sine_forward(guess) - X_test[:, 0]) <= 0.1
 
 
-single = MDNRegressor(1, support="real", n_members=1, random_state=seed).fit(X, t)
+single = PlainMDN(n_components=1, random_state=seed).fit(X, t)
 invented = {
     name: model.predict_distribution(X_test).sample(1, random_state=rng)[0]
     for name, model in [("One component", single), ("Three components", mdn)]
@@ -544,10 +534,10 @@ plt.show()
 # density. [Chapter 10](10_judging_distributions.ipynb) proves that on average no model
 # scores lower than the true density, so for the toy we know what a perfect score is.
 #
-# We add one more model, `MDNRegressor` with its default settings. It trains five larger
-# networks and averages their densities, which is called a **deep ensemble**. An average
-# of mixtures is just a longer mixture. [Chapter 9](09_when_training_fails.ipynb) shows
-# why that helps.
+# We add one more model. `MDNRegressor` is the package's network for everyday use. Among
+# other refinements, it trains five networks and averages their densities, which is
+# called a **deep ensemble**. An average of mixtures is just a longer mixture.
+# [Chapter 9](09_when_training_fails.ipynb) shows why that helps.
 
 # %% tags=["nbval-ignore-output"]
 ensemble = MDNRegressor(random_state=seed).fit(X, t)
@@ -585,9 +575,8 @@ plt.show()
 #
 # Going from one component to three gains about half a nat. The ensemble gains a little
 # more. It still falls short of the true density, since square corners are hard for
-# Gaussians, and a thousand rows do not show exactly where they are. Use one small
-# network when you want to read its components, and the ensemble when you want the
-# better density.
+# Gaussians, and a thousand rows do not show exactly where they are. Use `PlainMDN` when
+# you want to read the components, and `MDNRegressor` when you want the better density.
 #
 # ## Exercises
 #

@@ -43,7 +43,15 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 from threadpoolctl import threadpool_limits
 
-from helpers import MDNRegressor, Mixture, check_rows, log_score, mdn_loss, plots
+from helpers import (
+    MDNRegressor,
+    Mixture,
+    PlainMDN,
+    check_rows,
+    log_score,
+    mdn_loss,
+    plots,
+)
 from helpers.datasets import load_table, make_inverse_sine, sine_forward
 
 threadpool_limits(1)  # On matrices this small, threads only wait for each other.
@@ -59,14 +67,10 @@ CHANGED = (
 # %% [markdown]
 # ## A network to break
 #
-# `MDNRegressor` guards against most of these failures, and some of its guards cannot be
-# turned off. So we need a network of our own. Here is the training loop of
-# [chapter 7](07_training.ipynb), with one hidden layer and a learning rate that falls
-# to zero.
-#
-# As before, a *row* is one training example, and a component's *width* is its standard
-# deviation $\sigma_i$. At each step the loop records the loss, the widths and the
-# responsibilities $\pi_i$, all averaged over the rows.
+# To break a network we must be able to reach every part of it. So here is the training
+# loop of [chapter 7](07_training.ipynb) again, with one hidden layer and a learning
+# rate that falls to zero. At each step it records the loss, the widths $\sigma_i$ and
+# the responsibilities $\pi_i$, all averaged over the rows.
 
 
 # %%
@@ -376,8 +380,6 @@ for run in (fine, coarse):
     assert run.loss[-1] < run.loss.min() + 0.01, CHANGED
 assert fine.sigma[-1, 1] < 1.1 * second, CHANGED
 assert abs(fine.pi[-1, 1] - n_tied / len(duration)) < 0.02, CHANGED
-# the default is lower still
-assert MDNRegressor().min_scale * duration.std() < second, CHANGED
 assert len(coarse.predict(waiting[:1]).modes()[0][0]) == 2, CHANGED
 assert coarse.sigma[-1, 0] > 1.2 * fine.sigma[-1, 0], CHANGED
 assert coarse.loss[-1] > fine.loss[-1], CHANGED
@@ -660,50 +662,55 @@ plt.show()
 #
 # A network learns the broad shape first, and the ridges later. So the second cure is
 # the **early stopping** of chapter 7: hold out some rows as a validation set, and keep
-# the weights that did well on them. `MDNRegressor` does this by default. We give it 20
-# components, and train it with and without early stopping.
+# the weights that did best on them. We give 20 components to `PlainMDN`, which has no
+# floor and no other protection. With a fixed seed it always takes the same steps, so
+# fits of different lengths are snapshots of one run.
 
 # %% tags=["nbval-ignore-output"]
-large = partial(
-    MDNRegressor,
-    n_components=20,
-    n_members=1,
-    hidden_layer_sizes=(32, 32),
-    n_steps=4000,
-    batch_size=n_few,
-    weight_decay=0.0,
-    validation_fraction=0.2,
-    random_state=seed,
-)
-unstopped = large(early_stopping=False).fit(X_few, y_few)
-stopped = large(early_stopping=True).fit(X_few, y_few)
-late, early = (
-    log_score(model.predict_distribution(X_test), y_test)
-    for model in (unstopped, stopped)
-)
-print(f"Trained to the end: {late:.2f} nats; stopped early: {early:.2f} nats")
+snapshots = {
+    n: PlainMDN(20, n_steps=n, random_state=seed).fit(X_few, y_few)
+    for n in (12, 25, 50, 100, 200, 400, 800)
+}
+
+
+def losses(X, y):
+    return {n: log_score(f.predict_distribution(X), y) for n, f in snapshots.items()}
+
+
+on_train, on_valid = losses(X_few, y_few), losses(X_valid, y_valid)
+stop = min(on_valid, key=on_valid.get)
+on_test = losses(X_test, y_test)
+for n in (stop, 800):
+    print(f"After {n:3} steps: training {on_train[n]:.2f}, test {on_test[n]:.2f} nats")
 
 # %% tags=["remove-cell"]
-curve = stopped.learning_curve_["validation"]
-assert early < min(late - 0.3, -0.5) and curve.iloc[-1] > curve.min() + 0.2, CHANGED
+assert on_test[stop] < min(on_test[800] - 0.3, -0.5), CHANGED
+assert 12 < stop < 800 and (np.diff(list(on_train.values())) < 0).all(), CHANGED
+assert np.allclose(snapshots[12].losses_, snapshots[800].losses_[:13]), CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "A learning curve. The loss on training rows keeps falling. The loss on held-out rows falls with it at first, reaches a lowest point marked by a ring, and then climbs."}}
-held_out = stopped.learning_curve_["validation"]
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Loss against the number of steps, on a logarithmic axis. The dashed loss on training rows keeps falling. The loss on validation rows falls with it at first, reaches a lowest point marked by a ring, and then climbs."}}
+steps = list(snapshots)
 fig, ax = plt.subplots(figsize=(6.4, 3.3))
-plots.plot_learning_curve(stopped, ax=ax)
-ax.plot(held_out.idxmin(), held_out.min(), "o", ms=14, mfc="none", c="k")
+ax.semilogx(steps, on_train.values(), "o--", c=plots.DATA, label="training rows")
+ax.plot(steps, on_valid.values(), "o-", c=plots.MIXTURE, label="validation rows")
+ax.plot(stop, on_valid[stop], "o", ms=14, mfc="none", c="k", label="chosen")
+ax.set_xticks(steps, map(str, steps))
+ax.minorticks_off()
+ax.set(xlabel="steps", ylabel="loss (nats)")
+fig.legend(loc="outside upper center", ncols=3)
 plt.show()
 
 # %% [markdown]
 # **Figure 9.7.** After the step marked by the ring, the network improves on its
-# training rows and gets worse on the held-out rows. Early stopping keeps weights from
-# near that step.
+# training rows and gets worse on the validation rows. The shape is that of Figure 9.5:
+# more steps, like more components, let a network follow its rows more closely. In
+# practice we train once, and keep a copy of the best weights so far.
 #
 # ### Use an ensemble
 #
 # Networks that start from different random weights form their ridges in different
-# places. So the third cure is to train $K$ networks, and to average their densities
-# $p_1, \dots, p_K$. The result is a **deep ensemble**, and the networks are its
+# places. So the third cure is to train $B$ networks, and to average their densities
+# $p_1, \dots, p_B$. The result is a **deep ensemble**, and the networks are its
 # **members**. Where one member leaves a gap, the others are likely to fill it.
 #
 # We can prove that the ensemble is never worse than its average member. The function
@@ -712,8 +719,8 @@ plt.show()
 #
 # $$
 # \begin{aligned}
-# & -\ln \Bigl( \frac{1}{K} \sum_j p_j \Bigr) \cr
-# & \quad \le \frac{1}{K} \sum_j (-\ln p_j) .
+# & -\ln \Bigl( \frac{1}{B} \sum_j p_j \Bigr) \cr
+# & \quad \le \frac{1}{B} \sum_j (-\ln p_j) .
 # \end{aligned} \tag{9.8}
 # $$
 #
@@ -822,9 +829,8 @@ plt.show()
 # on how the features are scaled. And both detectors look only at the input, so neither
 # will notice if the targets change while the inputs stay the same.
 #
-# Does `MDNRegressor` do better? Beyond the training range it continues the slope that
-# it found at the edge, and it widens its distribution with the distance. It also gives
-# a warning, and `check_rows` lists the rows that caused it.
+# Does `MDNRegressor` do better? It widens its distribution with the distance from the
+# training rows. It also gives a warning, and `check_rows` lists the rows that caused it.
 
 # %% tags=["nbval-ignore-output"]
 model = MDNRegressor(1, random_state=seed).fit(cause[seen], effect[seen])
@@ -834,15 +840,15 @@ with warnings.catch_warnings(record=True) as caught:
 
 held = (low <= new_effect[outside]) & (new_effect[outside] <= high)
 flagged = check_rows(model, new_cause[outside])
+ours = np.diff(first[outside].interval(0.9), axis=0).mean()
 print(f"Inputs above 0.9: the intervals hold {held.mean():.0%} of the targets")
+print(f"Their average length is {(high - low).mean():.2f}, against our {ours:.2f}")
 print(f"check_rows lists {len(flagged)} of these {outside.sum()} rows")
 
 # %% tags=["remove-cell"]
 assert held.mean() < 0.5 and len(flagged) == outside.sum(), CHANGED
 assert any("check_rows" in str(warning.message) for warning in caught), CHANGED
-assert (high - low).mean() > np.diff(first[outside].interval(0.9), axis=0).mean(), (
-    CHANGED
-)
+assert (high - low).mean() > ours, CHANGED
 
 # %% [markdown]
 # Its intervals are wider, but they still miss, because nothing in the training rows
@@ -861,13 +867,9 @@ assert (high - low).mean() > np.diff(first[outside].interval(0.9), axis=0).mean(
 # | The validation loss rises. | Overfitting | Lower $m$, stop early, or use an ensemble. |
 # | A prediction is confident and wrong. | A new kind of input | Detect such inputs. |
 #
-# By default `MDNRegressor` uses log-sum-exp, a floor, a start at the quantiles, a
-# standardised target, early stopping and an ensemble of five. Its floor is very low.
-# That keeps the loss finite, but still allows the narrow peak of Figure 9.2. To raise
-# the floor, set `min_scale` to about (9.5) divided by the target's standard deviation,
-# and pass `transform=None` so that the floor applies to the target itself. If the
-# targets are counts, or many of them lie on a limit such as zero, the default
-# `support="auto"` looks for that and applies the cure of chapter 13.
+# `MDNRegressor` has these cures built in. But its floor is very low, and still allows
+# the narrow peak of Figure 9.2: only you know which rounding the model should ignore.
+# [How do I…](how_do_i.md) shows how to raise it.
 #
 # ## Exercises
 #
@@ -936,34 +938,40 @@ assert round(delta[0, 1]) == -11, CHANGED
 # ### Exercise 9.3: would test rows reveal the collapse? (medium)
 #
 # Fit the geyser's even-numbered rows with each of the two floors, starting one narrow
-# component at 4 minutes. Score the odd-numbered rows. Which floor wins? Then move each
-# test target by a random amount of up to one second, and score the rows again.
+# component at 4 minutes. Score the odd-numbered rows. Which floor wins? Then shift the
+# test targets by up to one second either way, and average the score over the shifts. Do
+# the same for five seconds. Does the winner describe the geyser, or the table?
 
 # %% [markdown]
 # #### Solution
 #
 # The test rows have the same ties as the training rows, so the low floor wins there
-# too. For the same reason, early stopping would not prevent this collapse. Moving the
-# targets by a second hardly changes the score of the smooth fit. But it moves most of
-# the tied rows off the top of the narrow peak, and the low floor loses much of its
-# lead. The part that it loses came from the way the durations were written down.
+# too. For the same reason, early stopping would not prevent this collapse.
+#
+# A few seconds are nothing beside an eruption of four minutes, and the smooth fit's
+# score hardly changes. The narrow peak has a width of 0.3 seconds, so a shift of up to
+# one second still leaves many tied rows on it, and the low floor keeps part of its
+# lead. With five seconds it loses. Its whole lead came from the ties, that is, from the
+# way the durations were written down.
 
 # %% tags=["nbval-ignore-output"]
 odd = duration[1::2]
-moved = odd + np.random.default_rng(seed).uniform(-1, 1, len(odd)) / 60
+shifts = np.linspace(-1, 1, 101) / 60  # up to a second, in minutes
 tie = (4 - duration[::2].mean()) / duration[::2].std()
 start = {"centres": [-1.3, tie, 0.9], "widths": [1, 0.02, 1], "hidden": 0}
 
 scores = {}
 for name, floor in [("second", second), ("minute", minute)]:
     d = fit(waiting[::2], duration[::2], floor=floor, **start).predict(waiting[1::2])
-    scores[name] = log_score(d, odd), log_score(d, moved)
-    print(f"Δ = 1 {name}: {scores[name][0]:.2f} nats, moved {scores[name][1]:.2f}")
+    for most in (0, 1, 5):
+        scores[name, most] = np.mean([log_score(d, odd + s) for s in most * shifts])
+        print(f"Δ = 1 {name}, shifts of up to {most} s: {scores[name, most]:.2f} nats")
 
 # %% tags=["remove-cell"]
-assert scores["second"][0] < scores["minute"][0] - 0.2, CHANGED
-assert np.diff(scores["second"]) > 0.1, CHANGED
-assert abs(np.diff(scores["minute"])) < 0.02, CHANGED
+lead = {most: scores["minute", most] - scores["second", most] for most in (0, 1, 5)}
+assert lead[0] > lead[1] + 0.1 and lead[1] > 0.05 and lead[5] < -0.05, CHANGED
+assert abs(scores["minute", 5] - scores["minute", 0]) < 0.02, CHANGED
+assert round(60 * second, 1) == 0.3, CHANGED
 
 # %% [markdown]
 # ### Exercise 9.4: inside every range (easy)
