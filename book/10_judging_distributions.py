@@ -23,6 +23,7 @@
 # - derive two scores under which the true distribution does best;
 # - diagnose a model that is too narrow, too wide or biased;
 # - build regions that hold the target 90% of the time, even when the model is wrong;
+# - score a prediction of several targets at once;
 # - use these tools to choose and check a model of real prices.
 
 # %% tags=["parameters"]
@@ -40,8 +41,8 @@ from threadpoolctl import threadpool_limits
 
 from helpers import (
     ConformalRegions,
-    MDNRegressor,
     Mixture,
+    PlainMDN,
     coverage,
     log_likelihood_scorer,
     log_score,
@@ -63,14 +64,9 @@ CHANGED = (
 # %% [markdown]
 # ## RMSE picks the wrong model
 #
-# We compare two models on the sine toy, where we know the truth. As before, a *row* is
-# one example, such as a training example, and a Gaussian's *width* is its standard
-# deviation.
-#
-# The first model is an ensemble of mixture density networks (MDNs), as in
-# [chapter 5](05_mixture_density_networks.ipynb). Each network has two components. By
-# default `MDNRegressor` looks for limits on the target, and for a transform of it. We
-# turn both off, so that the formulas for a plain Gaussian mixture apply.
+# We compare two models on the sine toy, where we know the truth. The first is the
+# mixture density network (MDN) of [chapter 7](07_training.ipynb), with three
+# components.
 #
 # The second model is the best that least squares could ever give: the *true*
 # conditional mean. To make it a distribution we add the usual **error bar**. This is a
@@ -80,8 +76,7 @@ CHANGED = (
 # %%
 X, t = make_inverse_sine(n_train, random_state=rng)
 X_test, t_test = make_inverse_sine(n_test, random_state=rng)
-mdn = MDNRegressor(2, support=None, transform=None, n_steps=2000, random_state=seed)
-mdn.fit(X, t)
+mdn = PlainMDN(3, hidden_layer_sizes=[16], n_steps=1000, random_state=seed).fit(X, t)
 
 x_grid, t_grid = np.linspace(-0.09, 1.09, 237), np.linspace(-0.5, 1.5, 2001)
 truth = inverse_sine_density(*np.meshgrid(x_grid, t_grid, indexing="ij"))
@@ -543,36 +538,17 @@ plt.show()
 # ## A guarantee from ranks
 #
 # A region's level is only what the model believes. If the model is wrong, the coverage
-# can be very different. To see this, we make our MDN overconfident by halving every
-# width.
-
-
-# %% tags=["nbval-ignore-output"]
-def overconfident(X):
-    d = mdn.predict_distribution(X)
-    return Mixture(d.weights, d.means, d.scales / 2)
-
-
-before = coverage(overconfident(X_test), t_test, 0.9, region="hdr")
-print(f"The 90% regions cover {before:.0%} of the targets")
-
-# %% tags=["remove-cell"]
-assert before < 0.75, CHANGED
-
-# %% [markdown]
-# To cover 90% of the targets, we must ask this model for a higher level. How much
-# higher? **Split conformal prediction**, due to
-# [Papadopoulos and others (2002)](bibliography.md), answers this in three steps.
+# can be very different. **Split conformal prediction**, due to
+# [Papadopoulos and others (2002)](bibliography.md), gives the right coverage anyway.
+#
+# ### From absolute residuals
+#
+# Take any model that predicts one number, $f(x)$. How large a margin on each side of it
+# will cover 90% of the targets?
 #
 # **Step 1: measure how badly each target fits.** Take $n$ **calibration rows**, which
-# played no part in fitting the model. For each row, find the lowest level $r$ at which
-# its region holds its target. This $r$ is called the row's **nonconformity score**.
-#
-# A central interval of level $\gamma$ holds the targets whose PIT $u$ is within
-# $\gamma / 2$ of one half. So for central intervals $r = |2u - 1|$, as in
-# [Chernozhukov, Wüthrich and Zhu (2021)](bibliography.md). For an HDR, $r$ is the
-# model's probability of all the values that have a higher density than the target, as
-# in [Izbicki, Shimizu and Stern (2022)](bibliography.md).
+# played no part in fitting the model. For each, find the absolute residual,
+# $r = |t - f(x)|$. This $r$ is called the row's **nonconformity score**.
 #
 # **Step 2: rank a new row among them.** A new row also has a nonconformity score, which
 # we do not know yet. Assume that all $n + 1$ rows are **exchangeable**, which means
@@ -581,25 +557,106 @@ assert before < 0.75, CHANGED
 # alike. So if we sort the $n + 1$ values of $r$, the new row's value is equally likely
 # to be in any of the $n + 1$ places.
 #
-# **Step 3: choose the level.** Let $r_{(K)}$ be the $K$-th smallest value among the
-# calibration rows, and give the new row its region of level $r_{(K)}$. Regions grow
-# with the level, so this region holds the new target exactly when the new $r$ is at
-# most $r_{(K)}$. That happens when the new row takes one of the first $K$ places.
-# Therefore
+# **Step 3: choose the region.** Let $r_{(k)}$ be the $k$-th smallest value among the
+# calibration rows. Give the new row every target whose score would be at most
+# $r_{(k)}$, which is the interval $f(x) \pm r_{(k)}$. It holds the new target exactly
+# when the new row takes one of the first $k$ places. Therefore
 #
 # $$
-# P(\text{covered}) = \frac{K}{n + 1}. \tag{10.7}
+# P(\text{covered}) = \frac{k}{n + 1}. \tag{10.7}
 # $$
 #
 # If some values of $r$ are equal, the probability can only be higher. To make it at
-# least $\gamma$, we take $K$ to be $(n + 1)\gamma$, rounded up. Notice that we never
-# assumed that the model is good.
-#
-# Here is the method in code. For an HDR, we integrate the density on a grid wherever it
-# is *lower* than at the target, and subtract the result from 1.
+# least $\gamma$, we take $k$ to be $(n + 1)\gamma$, rounded up. Notice that we never
+# assumed that the model is good. We try it on the error bar's mean.
 
 
 # %%
+def conformal_cutoff(r, level=0.9):
+    k = int(np.ceil((len(r) + 1) * level))
+    return np.sort(r)[k - 1]
+
+
+X_cal, t_cal = make_inverse_sine(n_calibration, random_state=rng)
+margin = conformal_cutoff(abs(t_cal - error_bar(X_cal).mean()))
+
+
+def from_residuals(X):
+    f = error_bar(X).mean()
+    return np.c_[f - margin, f + margin][:, None]
+
+
+def holds(regions, t):
+    return np.array(
+        [((r[:, 0] <= y) & (y <= r[:, 1])).any() for r, y in zip(regions, t)]
+    )
+
+
+print(f"± {margin:.2f} covers {holds(from_residuals(X_test), t_test).mean():.0%}")
+
+# %% tags=["remove-cell"]
+by_helpers = ConformalRegions(0.9, region="central").fit(error_bar(X_cal), t_cal)
+assert np.allclose(
+    by_helpers.predict(error_bar(X_test[:50])), from_residuals(X_test[:50]), atol=1e-5
+), CHANGED
+
+# %% [markdown]
+# ### From quantiles
+#
+# That interval has the same length at every input, however easy or hard. But Steps 2
+# and 3 never used the formula for $r$, so we may choose a better one. Suppose that a
+# model predicts the 5% and 95% quantiles, $L(x)$ and $U(x)$. Score a target by how far
+# it lies outside them:
+#
+# $$
+# r = \max\bigl(L(x) - t, \; t - U(x)\bigr). \tag{10.8}
+# $$
+#
+# The score is at most $r_{(k)}$ when both terms are, so the interval runs from
+# $L(x) - r_{(k)}$ to $U(x) + r_{(k)}$. A target between the quantiles has a negative
+# score, so intervals that are too wide will shrink. This is **conformalised quantile
+# regression** ([Romano, Patterson and Candès (2019)](bibliography.md)). To give it
+# something to correct, we make our MDN overconfident by halving every width.
+
+
+# %% tags=["nbval-ignore-output"]
+def overconfident(X):
+    d = mdn.predict_distribution(X)
+    return Mixture(d.weights, d.means, d.scales / 2)
+
+
+L, U = overconfident(X_cal).interval(0.9)
+widening = conformal_cutoff(np.maximum(L - t_cal, t_cal - U))  # (10.8)
+
+
+def from_quantiles(X):
+    L, U = overconfident(X).interval(0.9)
+    return np.c_[L - widening, U + widening][:, None]
+
+
+before = coverage(overconfident(X_test), t_test, 0.9, region="central")
+after = holds(from_quantiles(X_test), t_test).mean()
+print(f"Moving each end out by {widening:.3f} takes {before:.0%} to {after:.0%}")
+
+# %% tags=["remove-cell"]
+assert before < 0.8 and abs(after - 0.9) < 0.025, CHANGED
+
+# %% [markdown]
+# ### From the whole distribution
+#
+# An interval still has to include the gaps. With a density, we can let $r$ be the
+# lowest level at which the model's region holds the target. Step 3 then asks the model
+# for its region of level $r_{(k)}$.
+#
+# A central interval of level $\gamma$ holds the targets whose PIT $u$ is within
+# $\gamma / 2$ of one half. So for central intervals $r = |2u - 1|$, as in
+# [Chernozhukov, Wüthrich and Zhu (2021)](bibliography.md). For an HDR, $r$ is the
+# model's probability of all the values that have a higher density than the target, as
+# in [Izbicki, Shimizu and Stern (2022)](bibliography.md). We compute it on a grid, and
+# check the result against the package's `ConformalRegions`.
+
+
+# %% tags=["nbval-ignore-output"]
 def nonconformity(d, t, kind):
     if kind == "central":
         return abs(2 * d.cdf(t) - 1)
@@ -607,73 +664,144 @@ def nonconformity(d, t, kind):
     return 1 - np.trapezoid(density * (density < d.pdf(t)[:, None]), t_grid)
 
 
-def conformal_level(r, level):
-    K = int(np.ceil((len(r) + 1) * level))
-    return np.sort(r)[K - 1]
-
-
-# %% [markdown]
-# The package's `ConformalRegions` does the same without a grid. We check that the two
-# agree, and then measure the coverage of the conformal HDRs on the test rows.
-
-# %% tags=["nbval-ignore-output"]
-X_cal, t_cal = make_inverse_sine(n_calibration, random_state=rng)
 ours, theirs = {}, {}
 for kind in ("central", "hdr"):
-    ours[kind] = conformal_level(nonconformity(overconfident(X_cal), t_cal, kind), 0.9)
+    ours[kind] = conformal_cutoff(nonconformity(overconfident(X_cal), t_cal, kind))
     conformal = ConformalRegions(0.9, region=kind).fit(overconfident(X_cal), t_cal)
     theirs[kind] = conformal.model_level_
     print(f"{kind:>7}: ask for {ours[kind]:.3f} (helpers: {theirs[kind]:.3f})")
 
-after = conformal.contains(overconfident(X_test), t_test).mean()
-print(f"The conformal regions cover {after:.0%}")
-
 # %% tags=["remove-cell"]
 assert abs(ours["central"] - theirs["central"]) < 1e-7, CHANGED
-assert abs(ours["hdr"] - theirs["hdr"]) < 1e-3, CHANGED
-assert abs(after - 0.9) < 0.025 and conformal.model_level_ > 0.98, CHANGED
-assert len(conformal.predict(overconfident([[0.35]]))[0]) == 2, CHANGED
+assert abs(ours["hdr"] - theirs["hdr"]) < 1e-3 and ours["hdr"] > 0.95, CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels with the true S outlined in black. Before calibration, the blue regions are thin strands and patches that leave much of the S white. After it, they fill most of the S and still leave its bends empty. A dotted line at x = 0.35 crosses the conformal region twice."}}
-narrow = overconfident(x_grid[:, None])
-fig, axes = plt.subplots(1, 2, figsize=(7.2, 3.5), sharey=True)
-draw_regions(narrow.hdr(0.9), f"Before: covers {before:.0%}", axes[0])
-draw_regions(conformal.predict(narrow), f"After: covers {after:.0%}", axes[1])
-axes[1].axvline(0.35, color=plots.TRUTH, lw=1, ls=":")
+# %% [markdown]
+# Here are the three methods side by side, with their coverage in two groups of rows:
+# the *ends*, where $x$ is below 0.2 or above 0.8, and the *bend*, from 0.3 to 0.4.
+
+# %% tags=["nbval-ignore-output"]
+methods = {
+    "Residuals": from_residuals,
+    "Quantiles": from_quantiles,
+    "HDR levels": lambda X: conformal.predict(overconfident(X)),
+}
+at_ends, at_bend = abs(X_test[:, 0] - 0.5) > 0.3, abs(X_test[:, 0] - 0.35) < 0.05
+table = pd.DataFrame(columns=["length", "all rows", "ends", "bend"], dtype=float)
+for name, method in methods.items():
+    regions = method(X_test)
+    inside = holds(regions, t_test)
+    shares = [inside.mean(), inside[at_ends].mean(), inside[at_bend].mean()]
+    table.loc[name] = [mean_length(regions), *shares]
+print(table.round(2))
+
+# %% tags=["remove-cell"]
+assert (abs(table["all rows"] - 0.9) < 0.025).all(), CHANGED
+assert (np.diff(table["length"]) < -0.05).all(), CHANGED
+assert table.loc["Residuals", "ends"] == 1, CHANGED
+assert table.loc["Residuals", "bend"] < 0.87, CHANGED
+assert not conformal.contains(overconfident([[0.35]]), [0.3])[0], CHANGED
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Three panels with the true S outlined in black. From residuals, the blue region is a band of constant height that spills far outside the S at both ends. From quantiles, it is narrow at the ends and fills in the bends of the S. From HDR levels, it follows the S and leaves the bends empty."}}
+fig, axes = plt.subplots(1, 3, figsize=(7.4, 2.9), sharey=True)
+for ax, (name, method) in zip(axes, methods.items()):
+    draw_regions(method(x_grid[:, None]), name, ax)
 plt.show()
 
 # %% [markdown]
-# **Figure 10.7.** Conformal prediction widens the overconfident regions until they
-# cover about 90% of the targets. They keep their gaps: at $x = 0.35$ (dotted) the
-# region has two pieces, as the truth does. Only the regions have changed. The model's
-# density is as wrong as before.
+# **Figure 10.7.** All three kinds of region cover about 90% of the targets. The ranks
+# guarantee the coverage, but the score decides the shape, and each region is shorter on
+# average than the one to its left.
 #
 # ### What the guarantee does not say
 #
 # Equation (10.7) promises **marginal coverage**. This is an average over all new rows,
 # and also over all the calibration sets that we might have drawn (Exercise 10.3). It
-# does not promise **conditional coverage**, which would be 90% at each input. To see
-# the difference, we apply conformal prediction to the error bar.
-
-# %%
-calibrated_bar = ConformalRegions(0.9).fit(error_bar(X_cal), t_cal)
-inside = calibrated_bar.contains(predicted["Error bar"], t_test)
-at_ends, at_bend = abs(X_test[:, 0] - 0.5) > 0.3, abs(X_test[:, 0] - 0.35) < 0.05
-print(f"all rows: {inside.mean():.0%}")
-print(f"x below 0.2 or above 0.8: {inside[at_ends].mean():.0%}")
-print(f"x from 0.3 to 0.4: {inside[at_bend].mean():.0%}")
-
-# %% tags=["remove-cell"]
-assert abs(inside.mean() - 0.9) < 0.025, CHANGED
-assert inside[at_ends].all() and inside[at_bend].mean() < 0.87, CHANGED
-
-# %% [markdown]
-# The average is right. But the regions cover every target at the two ends, where
-# prediction is easy, and too few targets where there are two branches. So check the
-# coverage within each group of rows that matters to you (Exercise 10.4).
+# does not promise **conditional coverage**, which would be 90% at each input. In the
+# table, the intervals from residuals cover every target at the ends, where prediction
+# is easy, and too few at the bend. So check the coverage within each group of rows that
+# matters to you (Exercise 10.4).
 #
 # The guarantee also needs exchangeable rows. Next year's prices, for example, are not
-# exchangeable with this year's, so (10.7) says nothing about them.
+# exchangeable with this year's. [Chapter 14](14_decisions.ipynb) deals with that case.
+#
+# ## Several targets at once
+#
+# A target may be a vector, such as the demand on seven days. The log score still
+# applies, but some models give us only draws, and no density. A CRPS for each entry is
+# not enough, since it cannot see whether the entries rise and fall together.
+#
+# So look along other directions too. For a unit vector $w$, the projection $w \cdot t$
+# is one number, and (10.3) gives its CRPS:
+#
+# $$
+# \langle |w \cdot (T - t)| \rangle - \tfrac12 \langle |w \cdot (T - T')| \rangle .
+# $$
+#
+# Now average over all directions. For any vector $a$, we have
+# $|w \cdot a| = \lVert a \rVert \, |\cos \theta|$, where $\theta$ is the angle between
+# the two. No direction is favoured, so the average of $|\cos \theta|$ is the same for
+# every $a$. In a plane it is $2 / \pi$. Divide by this constant, and what remains is
+# (10.3) with lengths in place of absolute values. It is called the **energy score**:
+#
+# $$
+# \begin{aligned}
+# \mathrm{ES} = {} & \langle \lVert T - t \rVert \rangle \cr
+# & - \tfrac12 \langle \lVert T - T' \rVert \rangle .
+# \end{aligned} \tag{10.9}
+# $$
+#
+# The truth has the best CRPS in every direction, so the energy score is proper. A model
+# can tie only by getting every projection right. The projections determine a
+# distribution (a theorem of Cramér and Wold), so the score is strictly proper. A length
+# mixes the entries, so give them comparable units first.
+#
+# In our test, the truth has two peaks, at $(1, 1)$ and $(-1, -1)$. A rival model treats
+# the entries as independent, and so adds peaks at $(1, -1)$ and $(-1, 1)$. Both give
+# each entry the same distribution, and hence the same CRPS.
+
+
+# %%
+def energy_score(T, t):
+    """Equation (10.9). The first axis of T counts draws, and the last counts entries."""
+    T_prime = np.roll(T, 1, axis=0)  # Pair each draw with another.
+    distances = (
+        np.linalg.norm(T - t, axis=-1) - np.linalg.norm(T - T_prime, axis=-1) / 2
+    )
+    return distances.mean(axis=0)
+
+
+def with_peaks(mu, n):
+    """n copies of a mixture with equal weights, and widths of 0.3."""
+    ones = np.ones((n, len(mu)))
+    return Mixture(ones / len(mu), np.repeat([mu], n, axis=0), 0.3 * ones)
+
+
+# %% [markdown]
+# We score both on 2,000 targets from the truth. As a check on the derivation, we also
+# average the exact CRPS (10.4) over 18 directions, and divide by $2 / \pi$.
+
+# %%
+corners = np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]])
+pairs = with_peaks(corners[:2], 2000).sample(1, random_state=rng)[0]
+directions = [[np.cos(a), np.sin(a)] for a in np.radians(range(0, 180, 10))]
+energies = {}
+for name, mu in [("truth", corners[:2]), ("independent", corners)]:
+    T = with_peaks(mu, 2000).sample(500, random_state=rng)
+    projected = [crps(with_peaks(mu @ w, 2000), pairs @ w) for w in directions]
+    energies[name] = energy_score(T, pairs).mean(), np.mean(projected) / (2 / np.pi)
+    print(
+        "{:>11}: {:.2f} from draws, {:.2f} from projections".format(
+            name, *energies[name]
+        )
+    )
+
+# %% tags=["remove-cell"]
+assert all(abs(a - b) < 0.01 for a, b in energies.values()), CHANGED
+assert energies["truth"][0] + 0.05 < energies["independent"][0], CHANGED
+
+# %% [markdown]
+# The two calculations agree, and the truth wins. Chapters 14 and
+# [15](15_sequences_and_images.ipynb) use this score for whole weeks and whole journeys.
 #
 # ## Choosing a model for real prices
 #
@@ -688,85 +816,51 @@ carat, price = diamonds[["carat"]].to_numpy(), price.to_numpy()
 train, cal, test = np.split(rng.permutation(len(price))[:10_000], [3000, 5000])
 
 # %% [markdown]
-# How many components do the prices need? They have a long upper tail, which one
-# Gaussian cannot describe. With its default `transform="auto"`, `MDNRegressor` notices
-# such a tail, and fits the mixture to something close to the logarithm of the price. It
-# still predicts a density for the price in dollars, so we can compare the log scores
-# with and without the transform. In both cases the default `support="auto"` notices
-# that prices are positive, and cuts the density off at zero.
-#
-# `GridSearchCV` tries each choice by cross-validation within the training rows. By
-# default it would compare them by $R^2$, which depends only on the mean. So we pass
-# `log_likelihood_scorer`. This is the log score with its sign changed, because
-# scikit-learn looks for the highest value. To keep the search quick, each fit is a
-# single network.
+# How many components do the prices need? `GridSearchCV` tries each number by
+# cross-validation within the training rows. By default it would compare them by $R^2$,
+# which depends only on the mean. So we pass `log_likelihood_scorer`. This is the log
+# score with its sign changed, because scikit-learn looks for the highest value.
 
 # %% tags=["nbval-ignore-output"]
 from sklearn.model_selection import GridSearchCV
 
 sizes = [1, 2, 3, 5, 8]
+single = PlainMDN(1, [8], n_steps=300, learning_rate=0.03, random_state=seed)
 search = GridSearchCV(
-    MDNRegressor(n_members=1, n_steps=1000, random_state=seed),
-    {"n_components": sizes, "transform": [None, "auto"]},
-    scoring=log_likelihood_scorer,
-    cv=3,
+    single, {"n_components": sizes}, scoring=log_likelihood_scorer, cv=3
 ).fit(carat[train], price[train])
-
-cv_scores = pd.DataFrame(
-    -search.cv_results_["mean_test_score"].reshape(len(sizes), 2),
-    index=pd.Index(sizes, name="components"),
-    columns=["no transform", "default transform"],
-)
-print(cv_scores.round(3))
+cv_scores = -search.cv_results_["mean_test_score"]
 print("Chosen:", search.best_params_)
 
 # %% tags=["remove-cell"]
-assert [p["transform"] for p in search.cv_results_["params"][:2]] == [None, "auto"], (
-    CHANGED
-)
-plain, transformed = cv_scores.to_numpy().T
-assert plain[0] == cv_scores.max(axis=None) and transformed[0] < plain[0] - 0.01, (
-    CHANGED
-)
-assert plain[0] - plain[2] > 0.5 * (plain[0] - plain.min()) > 0.01, CHANGED
-assert 0 < transformed[0] - transformed[1:].min() < plain[0] - plain.min(), CHANGED
-assert abs(plain[-1] - transformed[-1]) < plain[0] - transformed[0], CHANGED
-assert search.best_params_["n_components"] > 1, CHANGED
+assert cv_scores.argmax() == 0, CHANGED
+assert cv_scores[0] - cv_scores[2] > 0.5 * np.ptp(cv_scores) > 0.01, CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Cross-validated log score against the number of components, from 1 to 8. A dashed line for the model with no transform starts highest and falls steeply. A solid line for the default transform starts lower and falls less. Both level off from three components, and end close together."}}
-fig, ax = plt.subplots(figsize=(6.4, 3.3))
-for name, style, colour in zip(
-    cv_scores, ["s--", "o-"], [plots.COMPONENTS[0], plots.MIXTURE]
-):
-    ax.plot(sizes, cv_scores[name], style, color=colour, label=name)
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Cross-validated log score against the number of components, from 1 to 8. The line falls steeply from one component to two, and is nearly level from three onwards."}}
+fig, ax = plt.subplots(figsize=(6.4, 3.0))
+ax.plot(sizes, cv_scores, "o-", color=plots.MIXTURE)
 ax.set(xlabel="components $m$", ylabel="log score (nats)", xticks=sizes)
-fig.legend(loc="outside upper center", ncols=2)
 plt.show()
 
 # %% [markdown]
 # **Figure 10.8.** The log score of the diamonds' prices in cross-validation. One
-# Gaussian with no transform is the worst choice. The transform helps, and so do more
-# components.
+# Gaussian is the worst choice, and the second and third components bring most of the
+# gain.
 #
-# With no transform, the second and third components together bring most of the gain.
-# With the transform, one Gaussian already describes the long tail, so further
-# components add less. Among the larger mixtures the differences are small, and the
-# winner can change with the seed. So do not read the chosen $m$ as the number of kinds
-# of diamond.
+# Among the larger mixtures the differences are small, and the winner can change with
+# the seed. So do not read the chosen $m$ as the number of kinds of diamond.
 #
 # ### Is the difference real?
 #
 # The search has refitted its winner on all the training rows. Is this model really
-# better than one Gaussian with no transform, or was it lucky? We now use the test rows,
-# and score both models on each row. The mean of the $n$ differences is the gain. If the
-# rows are independent, its **standard error** is the standard deviation of the
-# differences, divided by $\sqrt{n}$. This is a **paired comparison**, and a gain of
-# more than two standard errors is unlikely to come from the luck of the test rows.
+# better than one Gaussian, or was it lucky? We now use the test rows, and score both
+# models on each row. The mean of the $n$ differences is the gain. If the rows are
+# independent, its **standard error** is the standard deviation of the differences,
+# divided by $\sqrt{n}$. This is a **paired comparison**, and a gain of more than two
+# standard errors is unlikely to come from the luck of the test rows.
 
 # %% tags=["nbval-ignore-output"]
-single = MDNRegressor(1, transform=None, n_members=1, n_steps=1000, random_state=seed)
 single.fit(carat[train], price[train])
-
 predict = search.best_estimator_.predict_distribution
 d, actual = predict(carat[test]), price[test]
 gains = d.logpdf(actual) - single.predict_distribution(carat[test]).logpdf(actual)
@@ -878,9 +972,9 @@ assert list(winners.values()) == [0.25, 1, 1], CHANGED
 # %% [markdown]
 # #### Solution
 #
-# We need $K \le n$. This means $0.9 (n + 1) \le n$, and so $n \ge 9$.
+# We need $k \le n$. This means $0.9 (n + 1) \le n$, and so $n \ge 9$.
 #
-# A new uniform score is at most $r_{(K)}$ with probability $r_{(K)}$, so that number is
+# A new uniform score is at most $r_{(k)}$ with probability $r_{(k)}$, so that number is
 # the coverage given by one calibration set. Both sizes give 90% on average. But the
 # standard deviation is 6 or 7 percentage points with 19 rows, and about 1 point with
 # 999 rows.
@@ -888,7 +982,7 @@ assert list(winners.values()) == [0.25, 1, 1], CHANGED
 # %%
 sets = {}
 for n in (19, 999):
-    sets[n] = [conformal_level(rng.uniform(size=n), 0.9) for _ in range(5000)]
+    sets[n] = [conformal_cutoff(rng.uniform(size=n)) for _ in range(5000)]
     print(f"n = {n}: coverage {np.mean(sets[n]):.2f} ± {np.std(sets[n]):.3f}")
 
 # %% tags=["remove-cell"]
@@ -921,6 +1015,31 @@ for name, middle in [("middle", True), ("ends", False)]:
 assert all(abs(share - 0.9) < 0.05 for share in by_group.values()), CHANGED
 
 # %% [markdown]
+# ### Exercise 10.5: correct the whole distribution (medium)
+#
+# Conformal prediction corrects one level at a time. Let $G$ be the CDF of a model's
+# PITs. Show that $G(\hat F(t \mid x))$ is a calibrated CDF, and try it on the
+# overconfident MDN.
+
+# %% [markdown]
+# #### Solution
+#
+# $G$ rises from 0 to 1, so $G(\hat F)$ is a CDF. Its PIT is $G(u)$, and $G$ is the true
+# CDF of $u$, so by (10.6) this is uniform. We estimate $G(u)$ as the share of the
+# calibration rows whose PIT is below $u$. This **recalibration** applies one correction
+# at every input, so it too is right only on average.
+
+# %% tags=["nbval-ignore-output"]
+u_cal, u = np.sort(overconfident(X_cal).cdf(t_cal)), overconfident(X_test).cdf(t_test)
+tenths = {}
+for name, pit in [("before", u), ("after", np.searchsorted(u_cal, u) / len(u_cal))]:
+    tenths[name] = np.histogram(pit, 10, (0, 1))[0] / len(pit)
+    print(f"{name:>6}:", *(f"{share:4.0%}" for share in tenths[name]))
+
+# %% tags=["remove-cell"]
+assert abs(tenths["after"] - 0.1).max() < 0.03 < tenths["before"][0] - 0.1, CHANGED
+
+# %% [markdown]
 # ## Take-aways
 #
 # - RMSE judges only the mean. Compare distributions by a strictly proper score, on rows
@@ -932,7 +1051,9 @@ assert all(abs(share - 0.9) < 0.05 for share in by_group.values()), CHANGED
 # - Judge regions by their coverage and their length. When a density has several peaks,
 #   highest-density regions can be much shorter than central intervals.
 # - Conformal prediction gives any model the coverage that you ask for, on average over
-#   rows that are exchangeable with the calibration rows.
+#   rows that are exchangeable with the calibration rows. The nonconformity score
+#   decides the shape of the regions.
+# - The energy score extends the CRPS to a vector of targets, and needs only draws.
 #
 # In [chapter 11](11_distributional_trees.ipynb) we use the same scores to judge trees
 # that predict distributions.
@@ -958,17 +1079,18 @@ assert all(abs(share - 0.9) < 0.05 for share in by_group.values()), CHANGED
 # </details>
 #
 # **3.** You have 99 calibration rows, and you want 95% coverage. Which nonconformity
-# score sets the level?
+# score sets the cut-off?
 #
 # <details class="answer"><summary>Answer</summary>
 #
-# The 95th smallest does, since $K = (99 + 1) \times 0.95 = 95$.
+# The 95th smallest does, since $k = (99 + 1) \times 0.95 = 95$.
 #
 # </details>
 #
 # ## Further reading
 #
-# [Gneiting and Raftery (2007)](bibliography.md) survey proper scores.
+# [Gneiting and Raftery (2007)](bibliography.md) survey proper scores, the energy score
+# among them.
 # [Gneiting, Balabdaoui and Raftery (2007)](bibliography.md) argue that a forecast
 # should be as sharp as it can be while it stays calibrated. Conformal prediction is the
 # work of [Vovk, Gammerman and Shafer (2005)](bibliography.md).
