@@ -13,23 +13,23 @@
 # it is crushed, so the laboratory has only fifteen results. How strong will a new
 # recipe be, and how sure can they be?
 #
-# Most of this book assumed thousands of rows, or training examples. With that many, we
-# could treat the fitted curve as correct, and describe only the scatter around it. With
-# fifteen rows, the curve itself is in doubt, and an honest prediction has to include
-# that doubt.
+# With thousands of rows, we could treat the fitted curve as correct, and describe only
+# the scatter around it. With fifteen, the curve itself is in doubt. This chapter adds
+# that doubt to the prediction: first for a constant, then for a line, and then for any
+# smooth curve. It uses the primer's section on
+# [Gaussian vectors](primer_probability.ipynb).
 #
 # **In this chapter you will**
 #
-# - see why a model that is fitted to few rows is too sure of itself;
-# - fit a generalised linear model, which has few parameters to get wrong;
-# - derive the Gaussian process, which averages over all the curves that fit;
-# - choose its length scale, and separate two kinds of uncertainty;
-# - see how a pretrained transformer learns to do the same job.
+# - see why maximum likelihood is too sure of itself, and correct it with Student's t;
+# - derive Bayesian linear regression, and find it inside the package's estimators;
+# - let its coefficients become infinitely many, which gives the Gaussian process;
+# - give the laboratory an interval, and check how often such intervals hold.
 
 # %% tags=["parameters"]
 seed = 0
 noise = 0.25
-n_repeats = 5
+n_repeats = 30
 n_tables = 5000
 
 # %%
@@ -39,14 +39,23 @@ from functools import partial
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 from threadpoolctl import threadpool_limits
 
-from helpers import GaussianProcessDensityRegressor, MDNRegressor, log_score, plots
+from helpers import (
+    GaussianProcessDensityRegressor,
+    MDNRegressor,
+    Mixture,
+    PlainMDN,
+    log_score,
+    plots,
+)
 
 plots.use_style()
 threadpool_limits(1)  # On matrices this small, threads only wait for each other.
 rng = np.random.default_rng(seed)
+# We shall predict outside the range of the training rows, on purpose.
+warnings.filterwarnings("ignore", ".*unlike the training rows")
 
 # %% tags=["remove-cell"]
 # Cells of asserts check the text against the results. The site leaves them out.
@@ -56,224 +65,379 @@ CHANGED = (
 )
 
 # %% [markdown]
-# ## Few rows make a model too sure
+# ## A model with no features
 #
-# We begin with an invented table, so that we know the truth. The target is $\sin x$
-# plus Gaussian noise, whose width, or standard deviation, is $\sigma = 0.25$. There are
-# $n = 16$ rows, and none has an input between 5 and 7.5.
+# Start with $n$ targets, each an unknown constant plus independent Gaussian noise of
+# variance $\sigma^2$. Maximum likelihood predicts a Gaussian. Its centre is the sample
+# mean $\mu$, and its variance is the mean squared residual. This is too narrow, for
+# three reasons.
 #
-# We fit a polynomial with $d$ coefficients by maximum likelihood. As
-# [chapter 1](01_conditional_mean.ipynb) showed, that means fitting the curve by least
-# squares, and taking the mean squared residual as the variance.
-
+# **The centre is in doubt.** An average of $n$ targets has variance $\sigma^2 / n$. A
+# new target $t_*$ has noise of its own, and independent variances add. So the error
+# $t_* - \mu$ has variance $\sigma^2 (1 + 1/n)$.
+#
+# **The residuals are too small.** A training target $t_q$ makes up $1/n$ of the mean, so
+# the two have covariance $\sigma^2 / n$. The variance of a difference is the sum of the
+# variances less twice the covariance. So the residual $t_q - \mu$ has variance
+# $\sigma^2 (1 - 1/n)$. To undo this, we divide the sum of the squared residuals by
+# $n - 1$ in place of $n$, and call the result $s^2$.
+#
+# **The width is in doubt too.** On average $s^2$ is $\sigma^2$, but in one small sample
+# it may be far less. So the ratio
+#
+# $$
+# T = \frac{t_* - \mu}{s \sqrt{1 + 1/n}} \tag{17.1}
+# $$
+#
+# is sometimes much larger than a standard Gaussian value would be. Since $\sigma$
+# cancels, its distribution depends only on $n$. It is **Student's t** with $\nu = n - 1$
+# **degrees of freedom**, and its density is proportional to
+# $(1 + T^2 / \nu)^{-(\nu + 1)/2}$. We check this on samples of four.
 
 # %%
-def make_rows(n):
-    x = np.linspace(0, 7.5, n)
-    x[x > 5] += 2.5  # Leave a gap.
-    return x, np.sin(x) + rng.normal(0, noise, n)
+samples = rng.normal(10, noise, (50_000, 5))
+seen, new = samples[:, :4], samples[:, 4]
+T = (new - seen.mean(axis=1)) / (seen.std(axis=1, ddof=1) * np.sqrt(1 + 1 / 4))
+Z_90, T_90 = stats.norm.ppf(0.95), stats.t(3).ppf(0.95)
+for name, reach in {"Gaussian": Z_90, "Student's t": T_90}.items():
+    print(
+        f"{name}: ±{reach:.2f} should hold 90%; it holds {np.mean(abs(T) < reach):.0%}"
+    )
+
+# %% tags=["remove-cell"]
+assert stats.kstest(T, stats.t(3).cdf).statistic < 0.01, CHANGED
+assert abs(np.mean(abs(T) < Z_90) - 0.8) < 0.01, CHANGED
 
 
-def fit_polynomial(x, t, d):
-    curve = np.polynomial.Legendre.fit(x, t, deg=d - 1)
-    return curve, np.sqrt(np.mean((t - curve(x)) ** 2))
-
-
-x, t = make_rows(16)
-grid = np.linspace(0, 10, 201)
-Z_90 = stats.norm.ppf(0.95)  # A Gaussian's 90% interval is its mean ± Z_90 σ.
-
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels show sixteen points around a dashed sine wave, with a gap in the middle. With 8 coefficients the fitted curve stays near the wave, inside a blue band. With 13 it bends towards each point, leaves the wave in the gap, and has a narrower band."}}
-BAND = {"color": plots.MIXTURE, "alpha": 0.22, "lw": 0}
-TRUTH = {"color": plots.TRUTH, "ls": "--", "lw": 1.3, "label": "truth"}
-ROWS = {"s": 22, "alpha": 1, "zorder": 3}
-
-
+# %% tags=["hide-input"] mystnb={"image": {"alt": "A grey histogram of the ratio T from minus 6 to 6. The blue density of Student's t follows it. A dotted Gaussian is too high in the middle and too low beyond 2 on each side."}}
 def legend_on_top(ax, ncols=3):
     entries = ax.get_legend_handles_labels()
     ax.figure.legend(*entries, loc="outside upper center", ncols=ncols)
 
 
-fig, axes = plt.subplots(1, 2, figsize=(7.2, 3.4), sharey=True)
-for ax, d in zip(axes, [8, 13]):
-    curve, width = fit_polynomial(x, t, d)
-    plots.plot_data(x, t, ax=ax, **ROWS)
-    ax.plot(grid, np.sin(grid), **TRUTH)
-    ax.plot(grid, curve(grid), color=plots.MEAN, lw=1.5, label="fitted mean")
-    edges = curve(grid) + Z_90 * width * np.array([[-1], [1]])
-    ax.fill_between(grid, *edges, **BAND, label="90% interval")
-    ax.set(title=f"{d} coefficients", xlabel="$x$", ylabel="$t$", ylim=(-2.5, 2.5))
-    ax.label_outer()
-legend_on_top(axes[0])
+edges, ratios = np.linspace(-6, 6, 61), np.linspace(-6, 6, 301)
+heights = np.histogram(T, edges)[0] / len(T) / np.diff(edges)
+fig, ax = plt.subplots(figsize=(6.4, 3))
+ax.stairs(heights, edges, fill=True, color=plots.DATA, alpha=0.4, label="simulated")
+ax.plot(ratios, stats.t(3).pdf(ratios), color=plots.MIXTURE, label="Student's t")
+ax.plot(ratios, stats.norm.pdf(ratios), ":", color=plots.TRUTH, label="Gaussian")
+ax.set(xlabel="$T$", ylabel="density")
+legend_on_top(ax)
 plt.show()
 
 # %% [markdown]
-# **Figure 17.1.** The larger model follows the noise, which is **overfitting**. Its
-# curve is worse, and yet its interval is so narrow that the curve almost hides it.
-# Neither interval widens in the gap.
+# **Figure 17.1.** Not knowing the width gives heavy tails. As $\nu$ grows, $s$ settles
+# at $\sigma$, and Student's t becomes the Gaussian.
 #
-# We can calculate the size of this effect. Suppose that the model is able to express
-# the true curve. Think of the $n$ noise values as one vector in $n$ dimensions. It has
-# variance $\sigma^2$ along every direction. With $d$ coefficients, the vector of fitted
-# values can move in $d$ perpendicular directions, and least squares copies the noise
-# along all of them. Only the other $n - d$ directions remain in the residuals.
+# ## The prediction interval
 #
-# Now draw new targets at the same inputs. Their squared errors contain $n \sigma^2$
-# from their own noise, and $d \sigma^2$ from the noise that the curve copied. Divide by
-# $n$, and the expected mean squared errors are
+# Now let the mean be $a \cdot w$, with $d$ coefficients $w$. The vector $a$ holds a 1
+# and the row's features, or any fixed functions of them, such as powers of $x$. The
+# **design matrix** $A$ has one training row's $a$ in each of its rows, and the vector
+# $t$ holds the targets.
+#
+# The gradient of $\lVert t - A w \rVert^2$ is zero where $A^\top A w = A^\top t$. So
+# least squares predicts a weighted sum of the targets, $\mu = c \cdot t$, with
+# $c = A (A^\top A)^{-1} a$. If the model can express the true curve, this is right on
+# average. Its variance is $\sigma^2 \, c \cdot c$, which we write as $\sigma^2 h$:
+#
+# $$
+# h = a^\top (A^\top A)^{-1} a . \tag{17.2}
+# $$
+#
+# This is the row's **leverage**. For the sample mean, $A$ is a column of ones and
+# $h = 1/n$. The earlier argument now repeats, with $h$ in place of $1/n$. A new target's
+# error has variance $\sigma^2 (1 + h)$. A training target has the weight $h$ in its own
+# prediction, so its residual has variance $\sigma^2 (1 - h)$.
+#
+# The training rows' leverages are the diagonal of $A (A^\top A)^{-1} A^\top$. Moving the
+# last factor to the front keeps the sum of the diagonal, and leaves a $d \times d$
+# identity matrix. So they add up to $d$, and the expected mean squared errors, for old
+# and new targets at the training inputs, are
 #
 # $$
 # \begin{aligned}
 # E_\text{train} &= \sigma^2 (1 - d / n) , \cr
 # E_\text{new} &= \sigma^2 (1 + d / n) .
-# \end{aligned} \tag{17.1}
+# \end{aligned} \tag{17.3}
 # $$
 #
-# The model reports the first as its variance, but its errors have the second. With
-# $d = 8$ and $n = 16$, these are $0.5 \sigma^2$ and $1.5 \sigma^2$. We check this on
-# 2,000 tables.
+# Maximum likelihood reports the first as its variance, but its errors have the second.
+# The cure is as before. Divide the sum of the squared residuals by $\nu = n - d$ to get
+# $s^2$. Then, with $T$ from Student's t with $\nu$ degrees of freedom,
+#
+# $$
+# t_* = \mu + s \sqrt{1 + h} \; T . \tag{17.4}
+# $$
+#
+# The 5% and 95% quantiles of $T$ give the 90% **prediction interval**.
+
 
 # %%
-results = []
-for _ in range(2000):
-    curve, width = fit_polynomial(*make_rows(16), d=8)
-    errors = make_rows(16)[1] - curve(x)
-    results.append([width**2, np.mean(errors**2), np.mean(abs(errors) < Z_90 * width)])
-E_train, E_new, covered = np.mean(results, axis=0)
-print(
-    f"training error {E_train / noise**2:.1f} σ²; new error {E_new / noise**2:.1f} σ²"
-)
-print(f"The 90% intervals hold {covered:.0%} of the new targets")
-
-# %% tags=["remove-cell"]
-assert np.allclose(np.array([E_train, E_new]) / noise**2, [0.5, 1.5], 0.04), CHANGED
-assert 0.58 < covered < 0.68, CHANGED
-fits = [fit_polynomial(x, t, d) for d in (8, 13)]
-misses = [np.mean((fit(grid) - np.sin(grid)) ** 2) for fit, _ in fits]
-assert misses[1] > misses[0] and fits[1][1] < fits[0][1], CHANGED
-
-# %% [markdown]
-# So overfitting harms a predicted distribution twice: the centre is wrong, and the
-# width is too small. There are two remedies. We can keep $d$ small, or we can include
-# the doubt about the curve in the prediction.
-#
-# ## The generalised linear model
-#
-# The **generalised linear model** (GLM) of
-# [Nelder and Wedderburn (1972)](bibliography.md) keeps $d$ small. It has one
-# coefficient for each feature, and a constant. These give a linear output
-# $z = w \cdot x + b$. A fixed **link function** connects $z$ to the mean $\mu$, and a
-# fixed family of distributions describes the scatter around $\mu$. We choose both from
-# what we know about the target, so no rows are spent on learning them.
-#
-# | Target | Family | Link | Variance |
-# | --- | --- | --- | --- |
-# | any number | Gaussian | $z = \mu$ | $\sigma^2$ |
-# | yes or no | Bernoulli | $z = \ln \frac{\mu}{1 - \mu}$ | $\mu (1 - \mu)$ |
-# | a count | Poisson | $z = \ln \mu$ | $\mu$ |
-# | a positive amount | gamma | $z = \ln \mu$ | $\mu^2 / \nu$ |
-#
-# The first two lines are linear and logistic regression. A strength is a positive
-# amount, so we derive the last line. The gamma density with mean $\mu$ and shape $\nu$
-# is $\mu^{-\nu} e^{-\nu t / \mu}$ times a factor that does not contain $\mu$. Take its
-# negative logarithm, leave out that factor, and put $\mu = e^z$. One row's loss and its
-# derivative are then
-#
-# $$
-# \begin{aligned}
-# E &= \nu \, (z + t e^{-z}) , \cr
-# \partial E / \partial z &= \nu \, (1 - t / \mu) .
-# \end{aligned} \tag{17.2}
-# $$
-#
-# The second derivative, $\nu t / \mu$, is positive, and $z$ is linear in $w$ and $b$, so
-# any local minimum is the global one. The shape $\nu$ only multiplies the loss, so we
-# can find $w$ and $b$ without it. By the last line of the table, the relative residual
-# $t / \mu - 1$ has variance $1 / \nu$. We estimate this by the sum of its squares,
-# divided by $n - d$ instead of $n$, to undo the factor $1 - d / n$ in (17.1).
-
-# %%
-from scipy.optimize import minimize
-
-
-def gamma_glm(X, t, X_new):
-    """The predicted gamma distribution for each row of X_new."""
-    A, A_new = (np.c_[rows, np.ones(len(rows))] for rows in (X, X_new))
+def least_squares(A, t, A_new):
+    """Two predictions for each new row. t is one table's targets, or a stack of them."""
     n, d = A.shape
-
-    def loss_and_gradient(w):  # The last entry of w is the constant b.
-        z = A @ w
-        return np.mean(z + t * np.exp(-z)), (1 - t * np.exp(-z)) @ A / n
-
-    start = np.r_[np.zeros(d - 1), np.log(t.mean())]
-    w = minimize(loss_and_gradient, start, jac=True, tol=1e-8).x
-    nu = (n - d) / np.sum((t / np.exp(A @ w) - 1) ** 2)
-    return stats.gamma(nu, scale=np.exp(A_new @ w) / nu)
+    inverse = np.linalg.pinv(A)  # (AᵀA)⁻¹Aᵀ
+    c = A_new @ inverse
+    mu, h = t @ c.T, np.sum(c**2, axis=1)
+    squares = np.sum((t - t @ A @ inverse) ** 2, axis=-1, keepdims=True)
+    return {
+        "maximum likelihood": stats.norm(mu, np.sqrt(squares / n)),
+        "Student's t": stats.t(n - d, mu, np.sqrt(squares / (n - d) * (1 + h))),
+    }
 
 
 # %% [markdown]
-# We try it on two invented tables of 16 positive amounts. In one, the true mean is an
-# exponential, as the model assumes. In the other, it rises and then falls.
+# We try it on invented tables, so that we know the truth. The target is $\sin x$ plus
+# noise with $\sigma = 0.25$. There are 16 rows, and none has an input between 5 and 7.5.
+# We fit a polynomial with $d = 8$ to each of 5,000 tables, and draw new targets at the
+# same inputs. A target is inside the 90% interval if its CDF is between 0.05 and 0.95.
+
 
 # %%
-from sklearn.linear_model import GammaRegressor
+def make_rows(n):
+    n_left = n * 11 // 16
+    x = np.r_[np.linspace(0, 5, n_left), np.linspace(7.5, 10, n - n_left)]
+    return x, np.sin(x) + rng.normal(0, noise, n)
 
-true_means = {
-    "The assumption is true": lambda x: 2 * np.exp(0.2 * x),
-    "The assumption is false": lambda x: 2 + 12 * np.exp(-((x - 3.5) ** 2) / 5),
-}
-amounts = {name: rng.gamma(25, mean(x) / 25) for name, mean in true_means.items()}
-glms = {name: gamma_glm(x, amount, grid) for name, amount in amounts.items()}
 
-name = "The assumption is true"
-library = GammaRegressor(alpha=0, tol=1e-8).fit(x[:, None], amounts[name])
-same = np.allclose(glms[name].mean(), library.predict(grid[:, None]), rtol=1e-4)
-print("scikit-learn finds the same mean:", same)
+def powers(x):
+    return np.vander(x / 5 - 1, 8)
+
+
+def covered(predicted, t):
+    return np.mean(abs(predicted.cdf(t) - 0.5) < 0.45)
+
+
+x, t = make_rows(16)
+old, new = np.sin(x) + rng.normal(0, noise, (2, n_tables, 16))
+fits = least_squares(powers(x), old, powers(x))
+for name, predicted in fits.items():
+    print(f"{name}: the 90% intervals hold {covered(predicted, new):.0%}")
 
 # %% tags=["remove-cell"]
-assert same, CHANGED
-off = [np.mean(abs(glms[k].mean() / mean(grid) - 1)) for k, mean in true_means.items()]
-assert off[0] < 0.15 and off[1] > 0.3, CHANGED
+errors = [np.mean((each - fits["Student's t"].mean()) ** 2) for each in (old, new)]
+assert np.allclose(np.array(errors) / noise**2, [0.5, 1.5], 0.04), CHANGED
+assert 0.6 < covered(fits["maximum likelihood"], new) < 0.66, CHANGED
+assert abs(covered(fits["Student's t"], new) - 0.9) < 0.01, CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels of sixteen points each. On the left the truth is a rising exponential, and the fitted mean follows it, in a band that widens as it rises. On the right the truth is a hill, and the fitted mean is a falling curve that misses it, in a very wide band."}}
-fig, axes = plt.subplots(1, 2, figsize=(7.2, 3.4), sharey=True)
-for ax, (name, glm) in zip(axes, glms.items()):
-    plots.plot_data(x, amounts[name], ax=ax, **ROWS)
-    ax.plot(grid, true_means[name](grid), **TRUTH)
-    ax.plot(grid, glm.mean(), color=plots.MEAN, label="fitted mean")
-    ax.fill_between(grid, *glm.interval(0.9), **BAND, label="90% interval")
-    ax.set(title=name, xlabel="$x$", ylabel="$t$")
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels show the same sixteen points and fitted curve, near a dashed sine wave. The band of maximum likelihood is narrow and even. The band of Student's t is about twice as wide, and swells in the gap and near the ends."}}
+BAND = {"color": plots.MIXTURE, "alpha": 0.22, "lw": 0}
+TRUTH = {"color": plots.TRUTH, "ls": "--", "lw": 1.3, "label": "truth"}
+ROWS = {"s": 18, "alpha": 1, "zorder": 3}
+grid = np.linspace(0, 10, 201)
+
+
+def draw_fit(ax, title, mean, edges):
+    plots.plot_data(x, t, ax=ax, **ROWS)
+    ax.plot(grid, np.sin(grid), **TRUTH)
+    ax.plot(grid, mean, color=plots.MEAN, lw=1.5, label="fitted mean")
+    ax.fill_between(grid, *edges, **BAND, label="90% interval")
+    ax.set(title=title, xlabel="$x$", ylabel="$t$")
     ax.label_outer()
-axes[0].set_ylim(bottom=0)
+
+
+fig, axes = plt.subplots(1, 2, figsize=(7.2, 3.3), sharey=True)
+for ax, (name, fit) in zip(axes, least_squares(powers(x), t, powers(grid)).items()):
+    draw_fit(ax, name[0].upper() + name[1:], fit.mean(), fit.interval(0.9))
 legend_on_top(axes[0])
 plt.show()
 
 # %% [markdown]
-# **Figure 17.2.** When its assumption is true, a GLM learns the mean and a growing
-# width from 16 rows. When it is false, no number of rows can give the curve a peak.
+# **Figure 17.2.** One curve, with two intervals. The second is wider everywhere, and
+# widest where few rows hold the curve in place. Over many tables, it raises the coverage
+# from under two thirds to 90%.
 #
-# ## A distribution over curves
+# ## Bayesian linear regression
 #
-# The second remedy allows any smooth curve, but does not choose one. We say which
-# curves are plausible before we see the targets. That distribution is the **prior**.
-# Conditioning it on the training rows gives the **posterior**. This is **Bayesian
-# inference**, and the [primer](primer_probability.ipynb) has the rules that it uses.
+# The interval (17.4) is honest, but it grows without limit as $d$ nears $n$. Least
+# squares considers any coefficients possible, however large, and we usually know better.
+# So give each coefficient $w_j$ an independent Gaussian **prior**, with mean 0 and
+# width $\lambda_j$. For now, suppose that we know these widths and $\sigma$.
 #
-# A **Gaussian process** is a prior in which the curve's heights $f(x)$, at any list of
-# inputs, are jointly Gaussian. We give each height a mean of 0 and a variance of 1,
-# which suits a standardised target. It remains to give the covariance of two heights.
-# This function $k(x, x')$ is the **kernel**. Nearby inputs should have similar heights,
-# so it should fall with distance. A common choice is the Matérn kernel of order 5/2:
+# By Bayes' rule (P.6), the **posterior** of $w$ is proportional to the likelihood times
+# the prior. Apart from a constant, its negative logarithm is
 #
 # $$
-# \begin{gathered}
-# k(x, x') = (1 + r + r^2 / 3) \, e^{-r} , \cr
-# r = \sqrt5 \, \lvert x - x' \rvert / \ell .
-# \end{gathered} \tag{17.3}
+# E(w) = \frac{\lVert t - A w \rVert^2}{2 \sigma^2} + \sum_j \frac{w_j^2}{2 \lambda_j^2} .
+# \tag{17.5}
 # $$
 #
-# The number $\ell$ is the **length scale**. At two inputs that are $\ell$ apart, the
-# heights have a correlation of about one half. Let us draw some curves from this prior.
+# This is quadratic in $w$, so the posterior is a Gaussian vector. Compare it with (P.9):
+# the matrix of second derivatives is the inverse of the covariance matrix $S$, and the
+# gradient is zero at the mean $\bar w$. So
+#
+# $$
+# \begin{aligned}
+# S^{-1} &= A^\top A / \sigma^2 + \operatorname{diag}(1 / \lambda_j^2) , \cr
+# \bar w &= S A^\top t / \sigma^2 .
+# \end{aligned} \tag{17.6}
+# $$
+#
+# The mean is that of ridge regression. By (P.10), the curve's height $a \cdot w$ has
+# mean $\mu = a \cdot \bar w$ and variance $v = a^\top S a$. A new target adds its own
+# noise, so the **predictive distribution** is Gaussian, with mean $\mu$ and
+#
+# $$
+# \text{variance} = v + \sigma^2 . \tag{17.7}
+# $$
+#
+# As the prior widens, $v$ becomes $\sigma^2 h$. Leverage was a posterior variance all
+# along.
+#
+# A real table tells us neither $\lambda$ nor $\sigma$, and 16 rows are too few to hold
+# some out. But each choice gives the targets a density $p(t)$, with $w$ averaged out.
+# This is the **marginal likelihood**. Rearranged, Bayes' rule says that
+# $p(t) = p(t \mid w) \, p(w) / p(w \mid t)$ for any $w$. At $w = \bar w$ this gives
+#
+# $$
+# \begin{aligned}
+# \ln p(t) = {} & -E(\bar w) - \tfrac{n}{2} \ln 2\pi\sigma^2 \cr
+# & + \tfrac12 \ln \det S - \sum_j \ln \lambda_j .
+# \end{aligned} \tag{17.8}
+# $$
+#
+# The first line rewards a good fit. The second is the logarithm of the posterior's
+# volume as a share of the prior's. It penalises a prior that was wider than it needed
+# to be, so the most flexible model does not automatically win.
+
+
+# %%
+def bayesian_regression(A, t, A_new, lam, sigma):
+    """μ and v for each new row, and ln p(t)."""
+    S = np.linalg.inv(A.T @ A / sigma**2 + np.diag(1 / lam**2))
+    w = S @ A.T @ t / sigma**2
+    E = (np.sum((t - A @ w) ** 2) / sigma**2 + np.sum((w / lam) ** 2)) / 2
+    volume = np.linalg.slogdet(S)[1] / 2 - np.log(lam).sum()
+    log_p = -E - len(t) * np.log(2 * np.pi * sigma**2) / 2 + volume
+    return A_new @ w, np.sum(A_new @ S * A_new, axis=1), log_p
+
+
+# %% [markdown]
+# We need not choose one pair. Take a grid of pairs, equally probable beforehand. By
+# Bayes' rule again, each one's posterior probability is proportional to its $p(t)$. The
+# prediction is then a Gaussian mixture, with a component for each pair. Mixing over
+# $\sigma$ is exactly what gives Student's t its tails (Exercise 17.3).
+#
+# We standardise the features, so that their slopes can share one $\lambda$. The constant
+# gets a very wide prior.
+
+
+# %%
+def design(X, X_new):
+    """Both design matrices: a column of ones, and the standardised features."""
+    spread = np.where(X.std(axis=0) > 0, X.std(axis=0), 1)
+    return [np.c_[np.ones(len(Z)), (Z - X.mean(axis=0)) / spread] for Z in (X, X_new)]
+
+
+def bayesian_mixture(A, t, A_new):
+    parts = []
+    for slope in t.std() * np.geomspace(0.03, 3, 9):
+        lam = np.r_[100 * abs(t).max(), np.full(A.shape[1] - 1, slope)]
+        for sigma in t.std() * np.geomspace(0.03, 2, 50):
+            mu, v, log_p = bayesian_regression(A, t, A_new, lam, sigma)
+            parts.append([np.full(len(mu), log_p), mu, np.sqrt(v + sigma**2)])
+    log_p, mu, widths = np.transpose(parts, (1, 2, 0))
+    return Mixture(special.softmax(log_p, axis=1), mu, widths)
+
+
+# %% [markdown]
+# ### The package's baseline
+#
+# Every density estimator in `helpers`, except `PlainMDN`, starts with such a regression,
+# and learns what it leaves over. This [baseline](../docs/architecture.md#the-baseline)
+# has more kinds of column than ours, and a prior width for each term. But on a table
+# that really is linear, nothing is left over, so we should get our own interval back. We
+# fit 30 rows between 0 and 10, and predict far beyond them.
+
+# %% tags=["nbval-ignore-output"]
+X_line, X_far = rng.uniform(0, 10, (30, 1)), np.linspace(-15, 25, 81)[:, None]
+t_line = 1 + 0.3 * X_line[:, 0] + rng.normal(0, noise, 30)
+A, A_far = design(X_line, X_far)
+lines = {
+    "ours": bayesian_mixture(A, t_line, A_far),
+    "Student's t": least_squares(A, t_line, A_far)["Student's t"],
+}
+for Model in (MDNRegressor, PlainMDN):
+    model = Model(random_state=seed).fit(X_line, t_line)
+    lines[Model.__name__] = model.predict_distribution(X_far)
+
+ends = {name: np.array([p.ppf(0.05), p.ppf(0.95)]) for name, p in lines.items()}
+for name, (low, high) in ends.items():
+    print(f"{name:>12}: at x = 25, the 90% interval is {low[-1]:.1f} to {high[-1]:.1f}")
+
+# %% tags=["remove-cell"]
+length = ends["ours"][1] - ends["ours"][0]
+apart = {name: np.mean(abs(e - ends["ours"]) / length) for name, e in ends.items()}
+assert apart["Student's t"] < 0.03 and apart["MDNRegressor"] < 0.1, CHANGED
+assert apart["PlainMDN"] > 0.5, CHANGED
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Thirty points lie along a line, in the middle of two panels. Black lines mark our Bayesian interval, which follows the line and widens away from the points. The blue band of MDNRegressor nearly coincides with it. The band of PlainMDN levels off on both sides."}}
+fig, axes = plt.subplots(1, 2, figsize=(7.2, 3.4), sharey=True)
+for ax, name in zip(axes, ["MDNRegressor", "PlainMDN"]):
+    plots.plot_data(X_line[:, 0], t_line, ax=ax, **ROWS | {"s": 6})
+    style = BAND | {"alpha": 0.35, "label": "the estimator's 90% interval"}
+    ax.fill_between(X_far[:, 0], *ends[name], **style)
+    ax.plot(X_far, ends["ours"].T, color=plots.TRUTH, lw=0.9)[0].set_label("ours")
+    ax.set(title=name, xlabel="$x$", ylabel="$t$", ylim=(-5, 10))
+    ax.label_outer()
+legend_on_top(axes[0])
+plt.show()
+
+# %% [markdown]
+# **Figure 17.3.** `MDNRegressor` follows our regression, and widens with the leverage.
+# The network of [chapter 7](07_training.ipynb) has no baseline, and loses the line
+# where the rows end.
+#
+# ## The limit: a Gaussian process
+#
+# With a prior, (17.6) works even when $d$ exceeds $n$. So we can afford a flexible
+# curve. Let each column $a_j(x)$ be a small bump, at its own place $x_j$:
+#
+# $$
+# a_j(x) = u^2 e^{-u}, \quad u = \sqrt5 \, (x - x_j) / \ell ,
+# $$
+#
+# and zero where $u < 0$. The **length scale** $\ell$ sets how broad it is. By (P.10),
+# the prior makes the heights of the curve $f(x) = \sum_j w_j a_j(x)$, at any list of
+# inputs, a Gaussian vector. With one $\lambda$ for all the bumps, two heights have the
+# covariance
+#
+# $$
+# k(x, x') = \lambda^2 \sum_j a_j(x) \, a_j(x') . \tag{17.9}
+# $$
+#
+# This function is the **kernel**. Now crowd the bumps together. Let their spacing in $u$
+# be $\Delta$, and take $\lambda^2 = 4 \Delta / 3$, so that more bumps are each smaller.
+# As $\Delta$ shrinks, the sum becomes an integral. With
+# $r = \sqrt5 \, \lvert x - x' \rvert / \ell$,
+#
+# $$
+# \begin{aligned}
+# k &= \tfrac43 \int_0^\infty u^2 (u + r)^2 e^{-2u - r} \, du \cr
+# &= (1 + r + r^2 / 3) \, e^{-r} .
+# \end{aligned} \tag{17.10}
+# $$
+#
+# The last step expands the square, and uses
+# $\int_0^\infty u^j e^{-2u} du = j! / 2^{j + 1}$. This is the Matérn kernel of order
+# 5/2. Each height has variance 1, which suits a standardised target. A prior over curves
+# that is given by its kernel alone is a **Gaussian process**.
+#
+# We cannot invert a matrix for infinitely many coefficients, and we no longer need to.
+# The targets and a new height $f(x_*)$ form one Gaussian vector. The targets' covariance
+# matrix $\Sigma$ holds $k$ for each pair of training inputs, plus $\sigma^2$ on its
+# diagonal. Their covariances with the new height are the vector $k_*$, with entries
+# $k(x_q, x_*)$. Conditioning on the targets, by (P.11) or (8.9), gives
+#
+# $$
+# \begin{aligned}
+# \mu &= k_*^\top \Sigma^{-1} t , \cr
+# v &= k(x_*, x_*) - k_*^\top \Sigma^{-1} k_* .
+# \end{aligned} \tag{17.11}
+# $$
+#
+# The marginal likelihood is the Gaussian density (P.9) of $t$, with covariance $\Sigma$.
 
 
 # %%
@@ -282,165 +446,68 @@ def matern(x, other, ell):
     return (1 + r + r**2 / 3) * np.exp(-r)
 
 
-def draw(covariance, size):
-    """Gaussian vectors with a mean of zero, one in each row."""
-    n = len(covariance)
-    factor = np.linalg.cholesky(covariance + 1e-9 * np.eye(n))  # against rounding error
-    return rng.normal(size=(size, n)) @ factor.T
+def process(k, sigma, x, t, x_new):
+    """μ and v for each new input, and ln p(t)."""
+    Sigma = k(x, x) + sigma**2 * np.eye(len(x))
+    k_star = k(x, x_new)  # a column for each new input
+    c = np.linalg.solve(Sigma, k_star)
+    v = np.diag(k(x_new, x_new)) - np.sum(c * k_star, axis=0)
+    return t @ c, v, stats.multivariate_normal(cov=Sigma).logpdf(t)
 
-
-# %% tags=["remove-cell"]
-assert abs(matern(np.zeros(1), 3, ell=3).item() - 0.5) < 0.03, CHANGED
-
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Three panels each show four random curves. With a length scale of 0.5 they wiggle quickly, with 2 they make a few broad waves, and with 8 they are almost straight."}}
-EPISTEMIC = plots.COMPONENTS[3]
-fig, axes = plt.subplots(1, 3, figsize=(7.2, 2.7), sharey=True)
-for ax, scale in zip(axes, [0.5, 2, 8]):
-    curves = draw(matern(grid, grid, scale), 4)
-    ax.plot(grid, curves.T, color=EPISTEMIC, lw=1.2, alpha=0.75)
-    ax.set(title=rf"$\ell = {scale}$", xlabel="$x$")
-axes[0].set_ylabel("$f(x)$")
-plt.show()
 
 # %% [markdown]
-# **Figure 17.3.** Curves from three priors. The length scale says how far you must move
-# before the curve changes much.
-#
-# ## Conditioning on the rows
-#
-# Collect the $n$ training targets in a vector $t$. Each is a height plus independent
-# noise of variance $\sigma^2$. So $t$ is Gaussian, and its covariance matrix is
-#
-# $$
-# \Sigma = K + \sigma^2 I , \tag{17.4}
-# $$
-#
-# where $K$ holds the kernel's value for each pair of training inputs, and $I$ is the
-# identity matrix. We want the height $f_*$ at a new input $x_*$. Let the vector $k_*$
-# hold its covariances with the targets, $k(x_q, x_*)$.
-#
-# **Step 1.** Split $f_*$ into a weighted sum of the targets and a remainder $e$:
-# $f_* = a \cdot t + e$. This is possible for any vector $a$.
-#
-# **Step 2.** Choose $a$ so that $e$ is uncorrelated with every target. Covariance is
-# linear in each of its arguments, so the covariances of $t$ with $e = f_* - a \cdot t$
-# are $k_* - \Sigma a$. They are all zero when $a = \Sigma^{-1} k_*$.
-#
-# **Step 3.** Jointly Gaussian quantities that are uncorrelated are also independent,
-# because their joint density then factorises. So seeing $t$ tells us nothing about $e$.
-# It is still Gaussian, with mean zero and the variance that it had before. The variances
-# of independent terms add, so that variance is the variance of $f_*$ less the variance
-# of $a \cdot t$, which is $a \cdot \Sigma a = a \cdot k_*$.
-#
-# Once $t$ is seen, $a \cdot t$ is a known number. So the posterior of $f_*$ is Gaussian,
-# with mean $\mu$ and variance $v$:
-#
-# $$
-# \begin{aligned}
-# \mu(x_*) &= a \cdot t , \cr
-# v(x_*) &= k(x_*, x_*) - a \cdot k_* .
-# \end{aligned} \tag{17.5}
-# $$
-#
-# There is no training loop. We only solve one system of linear equations.
+# If the argument is right, regression on more and more bumps must approach this. A bump
+# reaches a long way to its right, so we place them from $-10$ to 10.
 
 
 # %%
-def posterior(k, sigma, x, t, x_new):
-    Sigma = k(x, x) + sigma**2 * np.eye(len(x))
-    k_star = k(x, x_new)  # a column for each new input
-    a = np.linalg.solve(Sigma, k_star)
-    return t @ a, np.diag(k(x_new, x_new)) - np.sum(a * k_star, axis=0)
+def bumps(x, d, ell=2):
+    u = np.maximum(np.sqrt(5) * (x[:, None] - np.linspace(-10, 10, d)) / ell, 0)
+    lam = np.sqrt(4 / 3 * np.sqrt(5) * 20 / (d - 1) / ell)
+    return u**2 * np.exp(-u), np.full(d, lam)
 
 
 k = partial(matern, ell=2)
-mu, v = posterior(k, noise, x, t, grid)
-
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Twenty thin purple curves pass close to sixteen points. They form a tight bundle where there are points, and spread apart in the gap between 5 and 7.5. A vermilion mean runs through the middle of the bundle, near the dashed true sine wave."}}
-a = np.linalg.solve(k(x, x) + noise**2 * np.eye(len(x)), k(x, grid))
-curves = mu + draw(k(grid, grid) - k(grid, x) @ a, 20)
-ax = plots.plot_data(x, t, **ROWS)
-lines = ax.plot(grid, curves.T, color=EPISTEMIC, lw=0.8, alpha=0.4)
-lines[0].set_label("curves from the posterior")
-ax.plot(grid, mu, color=plots.MEAN, label=r"mean $\mu$")
-ax.plot(grid, np.sin(grid), **TRUTH)
-ax.set(xlabel="$x$", ylabel="$t$")
-legend_on_top(ax)
-plt.show()
-
-# %% [markdown]
-# **Figure 17.4.** The posterior for $\ell = 2$. Its curves agree near the rows, and
-# disagree in the gap. The variance $v$ measures that disagreement.
-#
-# A new target is the height $f_*$ plus new noise, which is independent of it. So the
-# **predictive distribution** is Gaussian too, with mean $\mu$ and
-#
-# $$
-# \text{variance} = v(x_*) + \sigma^2 . \tag{17.6}
-# $$
-#
-# ## Choosing the length scale
-#
-# We guessed $\ell$, and we knew $\sigma$. A real table gives us neither, and 16 rows are
-# too few to hold some out. But the prior already gives a density to the whole vector
-# $t$: the Gaussian with covariance (17.4). It is called the **marginal likelihood**,
-# because the unknown curve has been averaged out. By (8.7), its logarithm is
-#
-# $$
-# \begin{aligned}
-# \ln p(t) = {} & -\tfrac12 \, t \cdot \Sigma^{-1} t - \tfrac12 \ln \det \Sigma \cr
-# & - \tfrac{n}{2} \ln 2\pi .
-# \end{aligned} \tag{17.7}
-# $$
-#
-# The first term rewards a prior under which our targets are ordinary. The second
-# penalises a prior that spreads its probability over many possible tables, as a very
-# short length scale does. So the most flexible prior does not automatically win. We try
-# a grid of values of $\ell$ and $\sigma$, and keep the best pair.
-
-
-# %%
-def log_marginal_likelihood(k, sigma, x, t):
-    Sigma = k(x, x) + sigma**2 * np.eye(len(x))
-    misfit = t @ np.linalg.solve(Sigma, t)
-    return -(misfit + np.linalg.slogdet(Sigma)[1] + len(x) * np.log(2 * np.pi)) / 2
-
-
-ells, sigmas = np.geomspace(0.2, 20, 41), np.geomspace(0.03, 1.5, 41)
-kernels = [partial(matern, ell=ell) for ell in ells]
-surface = np.array(
-    [[log_marginal_likelihood(each, s, x, t) for each in kernels] for s in sigmas]
-)
-row, column = np.unravel_index(surface.argmax(), surface.shape)
-ell, sigma, k = ells[column], sigmas[row], kernels[column]
-print(f"ℓ = {ell:.1f}, σ = {sigma:.2f}")
+limit = process(k, noise, x, t, grid)
+finite = {}
+for d in (6, 15, 200):
+    A, lam = bumps(x, d)
+    finite[d] = bayesian_regression(A, t, bumps(grid, d)[0], lam, noise)
+    print(
+        f"{d:3} bumps: μ is within {abs(finite[d][0] - limit[0]).max():.3f} of the limit"
+    )
 
 # %% tags=["remove-cell"]
-assert 1 < ell < 4 and noise / 2.5 < sigma < 1.6 * noise, CHANGED
-joint = stats.multivariate_normal(cov=k(x, x) + sigma**2 * np.eye(len(x)))
-assert np.isclose(joint.logpdf(t), surface.max()), CHANGED
-plausible = sigmas[surface.max(axis=1) > surface.max() - 2]
-assert plausible.max() > 1.8 * plausible.min(), CHANGED
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import Matern
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "A contour map of the log marginal likelihood over length scale and noise, both on logarithmic axes. It has one broad hill, with a cross at its top near a length scale of 2. A dashed horizontal line marks the true noise, and passes through the hill."}}
-fig, ax = plt.subplots(figsize=(6.4, 3.9))
-shades = {"levels": np.arange(-12, 1, 2), "cmap": "Greys", "vmax": 5, "extend": "min"}
-filled = ax.contourf(ells, sigmas, surface - surface.max(), **shades)
-fig.colorbar(filled, label=r"$\ln p(t)$, less its greatest value")
-ax.axhline(noise, **TRUTH | {"label": "true noise"})
-ax.plot(ell, sigma, "X", color=plots.TRUTH, mec="white", ms=11, label="best pair")
-ax.set(xscale="log", yscale="log")
-ax.set(xlabel=r"length scale $\ell$", ylabel=r"noise $\sigma$")
-ax.set_xticks([0.2, 0.5, 1, 2, 5, 10, 20], ["0.2", "0.5", "1", "2", "5", "10", "20"])
-ax.set_yticks([0.05, 0.1, 0.25, 0.5, 1], ["0.05", "0.1", "0.25", "0.5", "1"])
-ax.minorticks_off()
-legend_on_top(ax)
+for ours, theirs in zip(finite[200], limit):
+    assert np.allclose(ours, theirs, atol=1e-3), CHANGED
+library = GaussianProcessRegressor(Matern(2, nu=2.5), alpha=noise**2, optimizer=None)
+theirs = library.fit(x[:, None], t).predict(grid[:, None], return_std=True)
+assert np.allclose(theirs, [limit[0], np.sqrt(limit[1])]), CHANGED
+assert np.isclose(library.log_marginal_likelihood(), limit[2]), CHANGED
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Three fits to the sixteen points, with the bumps drawn in purple below the first two. With 6 bumps the fit misses the sine wave. With 15 it follows the wave. The Gaussian process follows it too, in a band that swells in the gap."}}
+EPISTEMIC = plots.COMPONENTS[3]
+panels = {"6 bumps": finite[6], "15 bumps": finite[15], "The limit": limit}
+fig, axes = plt.subplots(1, 3, figsize=(7.4, 3.3), sharey=True)
+for ax, (title, (mu, v, _)) in zip(axes, panels.items()):
+    reach = Z_90 * np.sqrt(v + noise**2)
+    draw_fit(ax, title, mu, [mu - reach, mu + reach])
+for ax, d in zip(axes, [6, 15]):
+    ax.plot(grid, bumps(grid, d)[0] - 2.8, color=EPISTEMIC, lw=1)
+legend_on_top(axes[0])
 plt.show()
 
 # %% [markdown]
-# **Figure 17.5.** The marginal likelihood rejects both very short and very long length
-# scales. Its peak is broad: 16 rows give only a rough idea of the noise. By keeping one
-# pair, we ignore this last doubt.
+# **Figure 17.4.** The bumps are drawn below each fit. Too few cannot follow the truth,
+# and their interval does not know it. Infinitely many do not overfit, because we average
+# over their coefficients.
+#
+# scikit-learn's `GaussianProcessRegressor` gives the same numbers as our `process`. It
+# can also choose $\ell$ and $\sigma$, by maximising the marginal likelihood. You can do
+# that by hand here.
 #
 # ![A Gaussian process through seven points, with bands that widen in a gap between them, beside curves of its epistemic and aleatoric standard deviations.](_static/live/process.png)
 #
@@ -453,19 +520,17 @@ plt.show()
 plots.live_figure("process")
 
 # %% [markdown]
-# ## Two kinds of uncertainty
+# ### Two kinds of uncertainty
 #
-# The two terms of (17.6) are the two kinds of uncertainty that
+# The terms of (17.7) are the two kinds of uncertainty that
 # [chapter 9](09_when_training_fails.ipynb) named. The noise $\sigma^2$ is **aleatoric**:
 # it would remain even if we knew the curve. The variance $v$ is **epistemic**: it is our
-# ignorance of the curve, and more rows reduce it. We take ten times as many rows, with
-# the same gap and length scale. For a fair comparison, both fits are given the true $\sigma$.
+# ignorance of the curve. We take ten times as many rows, with the same gap.
 
 # %%
-x_many, t_many = make_rows(160)
-tables = {"16 rows": (x, t), "160 rows": (x_many, t_many)}
+tables = {"16 rows": (x, t), "160 rows": make_rows(160)}
 epistemic = {
-    name: np.sqrt(posterior(k, noise, *rows, np.array([2.5, 6.25]))[1])
+    name: np.sqrt(process(k, noise, *rows, np.array([2.5, 6.25]))[1])
     for name, rows in tables.items()
 }
 print("The epistemic standard deviation, √v")
@@ -473,20 +538,19 @@ print(pd.DataFrame(epistemic, index=["among the rows", "in the gap"]).round(2))
 
 # %% tags=["remove-cell"]
 kept = epistemic["160 rows"] / epistemic["16 rows"]
-assert kept[0] < 0.5 < kept[1], CHANGED
-assert epistemic["160 rows"][1] > 3 * epistemic["160 rows"][0], CHANGED
+assert kept[0] < 0.5 and kept[1] > 0.75, CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels, for 16 and 160 rows, show a narrow purple band for the curve inside a wider blue band for a new target. With 160 rows the purple band is very thin among the points, while the blue band has hardly changed. Both bands swell in the gap in both panels."}}
-fig, axes = plt.subplots(1, 2, figsize=(7.2, 3.6), sharey=True)
+fig, axes = plt.subplots(1, 2, figsize=(7.2, 3.4), sharey=True)
 for ax, (name, rows) in zip(axes, tables.items()):
-    mu, v = posterior(k, noise, *rows, grid)
+    mu, v, _ = process(k, noise, *rows, grid)
     for variance, style in [
         (v + noise**2, BAND | {"label": "90% for a new target"}),
         (v, BAND | {"color": EPISTEMIC, "alpha": 0.45, "label": "90% for the curve"}),
     ]:
         reach = Z_90 * np.sqrt(variance)
         ax.fill_between(grid, mu - reach, mu + reach, **style)
-    plots.plot_data(*rows, ax=ax, **ROWS | {"s": 22 if name == "16 rows" else 7})
+    plots.plot_data(*rows, ax=ax, **ROWS | {"s": 18 if name == "16 rows" else 7})
     ax.plot(grid, np.sin(grid), **TRUTH)
     ax.set(title=name, xlabel="$x$", ylabel="$t$")
     ax.label_outer()
@@ -494,215 +558,207 @@ legend_on_top(axes[0])
 plt.show()
 
 # %% [markdown]
-# **Figure 17.6.** More rows remove most of the doubt about the curve, but only where the
-# rows are. They do not remove the noise.
+# **Figure 17.5.** More rows remove doubt about the curve, but only where the rows are.
+# Where $v$ is the larger term, another test will help. Where $\sigma^2$ is, we need
+# better features or better measurements.
 #
-# The difference tells the laboratory what to do. Where $v$ is the larger term, another
-# test will help. Where $\sigma^2$ is, they need better features or better measurements.
+# With several features, `GaussianProcessDensityRegressor` gives each a length scale of
+# its own. A very long one switches its feature off, so the marginal likelihood chooses
+# the features too. This is **automatic relevance determination**.
 #
-# ## The same process in a library
+# ## A network that learns the posterior
 #
-# scikit-learn's `GaussianProcessRegressor` computes (17.5) and (17.7).
-
-# %%
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import Matern
-
-library = GaussianProcessRegressor(Matern(ell, nu=2.5), alpha=sigma**2, optimizer=None)
-theirs = library.fit(x[:, None], t).predict(grid[:, None], return_std=True)
-mu, v = posterior(k, sigma, x, t, grid)
-same_posterior = np.allclose(theirs, [mu, np.sqrt(v)])
-same_likelihood = np.isclose(library.log_marginal_likelihood(), surface.max())
-print(f"same posterior: {same_posterior}; same likelihood: {same_likelihood}")
-
-# %% tags=["remove-cell"]
-assert same_posterior and same_likelihood, CHANGED
-
-# %% [markdown]
-# The `GaussianProcessDensityRegressor` of `helpers` uses the same equations, with three
-# changes. Its kernel also has a constant term and a linear term, for trends. It computes
-# the kernel at **inducing points**, which are at most 750 of the training inputs.
-# And it fits a small mixture to the residuals, in case the noise is not
-# Gaussian. To compare like with like, we give our function the kernel and the noise that
-# the package has learnt, on its standardised input and target.
+# We chose Gaussian priors because they give formulas. There is a way to do without. Draw
+# many tables from the prior, hide one target in each, and train a network to predict it
+# from the rest, by maximum likelihood. The best possible answer is the conditional
+# distribution of the hidden target, which is the predictive distribution.
+#
+# We try this on a small scale. Each example is a whole table: its features are 16
+# targets at our 16 inputs, and its own target is a 17th, in the gap. We compare the
+# network with (17.11) on 300 further tables.
 
 # %% tags=["nbval-ignore-output"]
-plain = {"support": None, "transform": None, "random_state": seed}
-model = GaussianProcessDensityRegressor(**plain).fit(x_many[:, None], t_many)
-learnt_kernel = model.posterior_.kernel
+inputs = np.r_[x, 6.25]
+factor = np.linalg.cholesky(k(inputs, inputs) + noise**2 * np.eye(17))
+drawn = rng.normal(size=(n_tables + 300, 17)) @ factor.T
+taught, unseen = drawn[:n_tables], drawn[n_tables:, :16]
+network = PlainMDN(n_components=1, random_state=seed).fit(taught[:, :16], taught[:, 16])
 
-
-def its_kernel(u, other):
-    return learnt_kernel(u[:, None], other[:, None])
-
-
-u = model.inputs_.apply(x_many[:, None])[:, 0].astype(float)
-its_sigma = np.sqrt(learnt_kernel.noise)
-mu, v = posterior(its_kernel, its_sigma, u, stats.zscore(t_many), u)
-its_mean, its_variance = model.posterior_.predict(u[:, None])
-print(f"largest difference of means:     {abs(its_mean[:, 0] - mu).max():.3f}")
-print(
-    f"largest difference of variances: {abs(its_variance - v - its_sigma**2).max():.3f}"
-)
+learnt = network.predict_distribution(unseen)
+mu, v, _ = process(k, noise, x, unseen, inputs[16:])
+width = np.sqrt(v[0] + noise**2)
+print(f"width: {learnt.std().mean():.2f} on average; by the formula, {width:.2f}")
 
 # %% tags=["remove-cell"]
-from helpers._estimators.gaussian_process.posterior import Regression
+assert np.mean((learnt.mean() - mu[:, 0]) ** 2) < 0.1 * mu.var(), CHANGED
+assert np.isclose(learnt.std().mean(), width, rtol=0.15), CHANGED
 
-assert np.allclose(its_mean[:, 0], mu, atol=its_sigma / 10), CHANGED
-assert np.allclose(its_variance, v + its_sigma**2, rtol=0.1), CHANGED
-targets = stats.zscore(t_many)[:, None]
-exact = Regression(learnt_kernel, u[:, None], u[:, None], targets, np.ones(len(u)))
-exact_mean, exact_variance = exact.posterior().predict(u[:, None])
-assert np.allclose(exact_mean[:, 0], mu, atol=1e-4), CHANGED
-assert np.allclose(exact_variance, v + its_sigma**2, atol=1e-4), CHANGED
+# %% tags=["hide-input"] mystnb={"image": {"alt": "The network's mean against the formula's mean, for 300 tables. The points lie close to the dashed diagonal, from about minus 2 to 2."}}
+fig, ax = plt.subplots(figsize=(4.6, 3.4))
+ax.plot(mu, learnt.mean(), "o", color=plots.MEAN, ms=3, alpha=0.6)
+ax.axline((0, 0), slope=1, **TRUTH)
+ax.set(xlabel=r"$\mu$ by the formula", ylabel="the network's mean")
+plt.show()
 
 # %% [markdown]
-# What little difference there is comes from the inducing points. If they are the training
-# inputs themselves, the two calculations are equal.
+# **Figure 17.6.** Each point is a table that the network has not seen. It has learnt
+# Bayesian prediction, approximately, from examples alone.
 #
-# With several features, each one gets a length scale of its own. The distance in (17.3)
-# is measured after dividing each feature by its length scale, so a feature with a very
-# long one has almost no effect. The marginal likelihood therefore chooses the features
-# too, which is called **automatic relevance determination**. In this table of 80 rows,
-# the target changes quickly with one feature, slowly with another, and not at all with
-# the remaining two.
-
-# %% tags=["nbval-ignore-output"]
-features = ["quick", "slow", "unused 1", "unused 2"]
-table = pd.DataFrame(rng.uniform(0, 10, (80, 4)), columns=features)
-target = np.sin(table["quick"]) + np.sin(table["slow"] / 3) + rng.normal(0, 0.1, 80)
-scales = GaussianProcessDensityRegressor(**plain).fit(table, target).length_scales_
-print("Length scales, in standard deviations of each feature")
-print(scales.round(1).to_string())
-
-# %% tags=["remove-cell"]
-assert 2 * scales["quick"] < scales["slow"] < scales.iloc[2:].min() / 3, CHANGED
-
-# %% [markdown]
+# This is a **prior-data fitted network**, an idea of
+# [Müller and others (2022)](bibliography.md). Ours knows only one set of inputs. TabPFN
+# and TabICL use a transformer, a network that can read tables of different sizes, and
+# are pretrained on invented tables of many kinds. In the comparison of
+# [Izbicki and Rodrigues (2026)](bibliography.md), they had the best log score and CRPS
+# on most of dozens of real tables.
+#
+# That study did not test our models. We ran the blend of
+# [chapter 11](11_distributional_trees.ipynb) ourselves, on ten of its tables with one
+# split each, and set [our scores](../docs/benchmarks.md#small-tables) beside the
+# published ones. The blend's CRPS is level with TabPFN-2.5's at 500 and 1,000 rows, and
+# 3% above it at 5,000. This says nothing about fifteen rows.
+#
 # ## Back to the concrete
 #
 # The [concrete table](data.md) has eight features: seven ingredients, and the age, of
-# which we take the logarithm. Many recipes were tested several times. We group the rows
-# into recipes as in [chapter 4](04_tree_regressors.ipynb), and keep one test of each, so
-# that no recipe is both trained on and scored. The gamma GLM, the Gaussian process and a
-# mixture density network (MDN) learn from 15, 50 and 200 recipes. We take their
-# [log score](10_judging_distributions.ipynb) on the others, for five different shuffles.
+# which we take the logarithm. So a linear model has $d = 9$. We group the rows into
+# recipes as in [chapter 4](04_tree_regressors.ipynb), and keep one test of each, so that
+# no recipe is both trained on and scored. Five models learn from 15, 50 and 200 recipes,
+# and are scored on those after the 200th. We repeat this for 30 shuffles.
 
-# %% tags=["nbval-ignore-output"]
+# %%
 from scipy.cluster.hierarchy import fclusterdata
-from sklearn.preprocessing import StandardScaler
 
 from helpers.datasets import load_table
 
 X, y = load_table("concrete")
 X = X.assign(age=np.log(X["age"]))
-recipe = fclusterdata(X.drop(columns="age"), 2, "distance", "chebyshev")
-flexible = {"Gaussian process": GaussianProcessDensityRegressor, "MDN": MDNRegressor}
-# With so few rows, some new recipes are outside the training range. We expect that.
-warnings.filterwarnings("ignore", ".*unlike the training rows")
+recipes = X.groupby(fclusterdata(X.drop(columns="age"), 2, "distance", "chebyshev"))
+shuffles = [
+    recipes.sample(1, random_state=rng).sample(frac=1, random_state=rng).index
+    for _ in range(n_repeats)
+]
 
-scores = {}
-for repeat in range(n_repeats):
-    recipes = X.groupby(recipe).sample(1, random_state=rng)
-    recipes = recipes.sample(frac=1, random_state=rng)
-    X_new, y_new = recipes[200:], y[recipes.index[200:]]
+
+def five_models(few, others):
+    t = y[few].to_numpy()
+    A, A_new = design(X.loc[few].to_numpy(), X.loc[others].to_numpy())
+    gp = GaussianProcessDensityRegressor(support=None, random_state=seed)
+    return {
+        "no features": least_squares(A[:, :1], t, A_new[:, :1])["Student's t"],
+        **least_squares(A, t, A_new),
+        "Bayesian linear": bayesian_mixture(A, t, A_new),
+        "Gaussian process": gp.fit(X.loc[few], t).predict_distribution(X.loc[others]),
+    }
+
+
+# %% tags=["nbval-ignore-output"]
+results = []
+for order in shuffles:
+    y_new = y[order[200:]].to_numpy()
     for n in (15, 50, 200):
-        X_few, y_few = recipes[:n], y[recipes.index[:n]].to_numpy()
-        standardise = StandardScaler().fit(X_few).transform
-        glm = gamma_glm(standardise(X_few), y_few, standardise(X_new))
-        scores[n, repeat] = {"GLM": -glm.logpdf(y_new).mean()}
-        for name, Model in flexible.items():
-            model = Model(support=None, random_state=seed).fit(X_few, y_few)
-            predicted = model.predict_distribution(X_new)
-            scores[n, repeat][name] = log_score(predicted, y_new)
+        for name, p in five_models(order[:n], order[200:]).items():
+            results.append([name, n, -p.logpdf(y_new).mean(), covered(p, y_new)])
 
-scores = pd.DataFrame(scores).T.rename_axis(["rows", "repeat"])
-medians = scores.groupby("rows").median()
-print(medians.round(2))
+results = pd.DataFrame(results, columns=["model", "rows", "log score", "coverage"])
+means = results.groupby(["model", "rows"], sort=False).mean().unstack(sort=False)
+print(means.round(2))
 
 # %% tags=["remove-cell"]
-assert medians.loc[15].idxmin() == "Gaussian process", CHANGED
-assert medians.loc[15, "GLM"] > medians.loc[15, "Gaussian process"] + 0.2, CHANGED
-assert medians.loc[200].idxmax() == "GLM", CHANGED
-assert abs(medians.loc[200, "MDN"] - medians.loc[200, "Gaussian process"]) < 0.15, (
-    CHANGED
-)
+score, held = means["log score"], means["coverage"]
+linear = ["Student's t", "Bayesian linear"]
+assert score[15]["maximum likelihood"] > score[15]["no features"] + 1, CHANGED
+assert 0.4 < held[15]["maximum likelihood"] < 0.6, CHANGED
+assert score[15][linear].max() < score[15]["no features"] - 0.1, CHANGED
+assert held[15][linear].between(0.84, 0.93).all(), CHANGED
+assert score[15]["Gaussian process"] > score[15][linear].max(), CHANGED
+assert held[15]["Gaussian process"] < 0.83, CHANGED
+assert score[50]["Gaussian process"] > score[50][linear].min() - 0.05, CHANGED
+assert score[200]["Gaussian process"] < score[200][linear].min() - 0.1, CHANGED
+assert np.ptp(score[200][[*linear, "maximum likelihood"]]) < 0.03, CHANGED
+worst = results[results["rows"] == 15].groupby("model")["log score"].max()
+assert worst[linear].min() > score[15]["no features"], CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Three panels, for 15, 50 and 200 training rows, show five log scores for each of three models, with a bar at their median. At 15 rows the GLM's scores are high and widely scattered, and the Gaussian process is lowest. At 200 rows the Gaussian process and the MDN are about level, below the GLM."}}
-fig, axes = plt.subplots(1, 3, figsize=(7.2, 3.5), sharey=True)
-colours = [plots.COMPONENTS[0], plots.COMPONENTS[1], plots.MIXTURE]
-for ax, n in zip(axes, medians.index):
-    for place, (name, colour) in enumerate(zip(medians, colours)):
-        across = place + np.linspace(-0.15, 0.15, n_repeats)
-        ax.plot(across, scores.loc[n, name], "o", color=colour, ms=5, alpha=0.8)
-        ax.hlines(medians.loc[n, name], place - 0.3, place + 0.3, color=colour, lw=2.5)
-    ax.set_xticks(range(3), ["GLM", "Gaussian\nprocess", "MDN"])
-    ax.set(title=f"{n} rows", xlim=(-0.5, 2.5))
-axes[0].set_ylabel("log score (lower is better)")
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Three panels, for 15, 50 and 200 rows, show thirty log scores for each of five models, with a bar at their mean. At 15 rows, maximum likelihood is mostly off the scale, and the Gaussian process is widely scattered. At 50 rows all four models with features are close. At 200 the Gaussian process is lowest."}}
+fig, axes = plt.subplots(1, 3, figsize=(7.4, 3.4), sharex=True, sharey=True)
+for ax, (n, part) in zip(axes, results.groupby("rows")):
+    for place, (_, each) in enumerate(part.groupby("model", sort=False)["log score"]):
+        down, off = place + np.linspace(-0.25, 0.25, len(each)), each.to_numpy() > 6
+        ax.plot(each[~off], down[~off], "o", color=plots.DATA, ms=2.5)
+        ax.plot(np.full(off.sum(), 6), down[off], ">", color=plots.DATA, ms=3.5)
+        ax.vlines(each.mean(), place - 0.38, place + 0.38, color=plots.MEAN, zorder=3)
+    ax.set(title=f"{n} rows", xlim=(2.9, 6.15), ylim=(4.6, -0.6), xticks=[3, 4, 5, 6])
+axes[0].set_yticks(range(5), results["model"].unique())
+axes[1].set_xlabel("log score (lower is better)")
 plt.show()
 
 # %% [markdown]
-# **Figure 17.7.** Each dot is one shuffle, and each bar is a median. With 15 rows, the
-# Gaussian process is best. With 200, the MDN is about level with it, and the GLM is
-# last.
+# **Figure 17.7.** Each dot is a shuffle, and each bar a mean. Arrowheads mark scores
+# beyond 6, where the mean of maximum likelihood at 15 rows also lies.
 #
-# The GLM has $d = 9$ coefficients here. That is small beside 200 rows, but not beside
-# 15. Its width leaves out the error in those coefficients, which is the $d / n$ in the
-# second line of (17.1). With 200 rows, its fixed form limits it instead.
+# With 15 rows, maximum likelihood is far worse than ignoring every feature, and its 90%
+# intervals hold about half of the strengths. Student's t has the very same centres. Yet
+# it beats the model with no features, and covers nearly 90%. So does the Bayesian
+# regression. Both gain only on average: an unlucky fifteen recipes can still mislead
+# them.
 #
-# A Gaussian process has limits too. Solving (17.5) takes time in proportion to $n^3$, so
-# large tables need fewer inducing points than rows. And it follows one smooth curve, so
-# it suits neither jumps nor inputs with several right answers (Exercise 17.4).
+# The package's Gaussian process does worse than these two at 15 rows, and covers too
+# little. It chooses eight length scales from those few rows, and then treats them as
+# known, much as maximum likelihood treats its coefficients. At 50 rows it still has no
+# clear lead. At 200 it is best. By then the doubt about nine coefficients hardly matters,
+# so the three linear models agree, and what limits them is that strength is not linear.
 #
-# ## Pretrained transformers
-#
-# We chose a Gaussian prior because it gives a formula for the posterior. There is a way
-# to do without the formula. Draw many tables from the prior. Hide one target in each,
-# and train a network to predict it from the rest of that table, by maximum likelihood.
-# The best possible prediction is the conditional distribution of the hidden target,
-# given the table. That is exactly the predictive distribution.
-#
-# We can try this on a small scale. Each training example is now a whole table: its
-# features are 16 targets at our 16 inputs, and its own target is a 17th, in the gap.
+# So we answer the laboratory with (17.4), the simpler of the two that worked. Think of
+# each shuffle as a laboratory, with fifteen results and one new recipe. Here is the first.
 
-# %% tags=["nbval-ignore-output"]
-inputs = np.r_[x, 6.25]
-drawn = draw(k(inputs, inputs) + sigma**2 * np.eye(17), n_tables)
-network = MDNRegressor(n_components=1, **plain).fit(drawn[:, :16], drawn[:, 16])
+# %%
+answers = []
+for order in shuffles:
+    few, one = order[:15], order[200:201]
+    A, a = design(X.loc[few].to_numpy(), X.loc[one].to_numpy())
+    predicted = least_squares(A, y[few].to_numpy(), a)["Student's t"]
+    answers.append([*np.ravel(predicted.interval(0.9)), y[one[0]]])
+low, high, measured = np.transpose(answers)
+inside = (low < measured) & (measured < high)
 
-learnt = network.predict_distribution(t[None])  # our own table, which it has not seen
-mu, v = posterior(k, sigma, x, t, inputs[16:])
-print(f"network: mean {learnt.mean()[0]:.2f}, width {learnt.var()[0] ** 0.5:.2f}")
-print(f"formula: mean {mu[0]:.2f}, width {np.sqrt(v[0] + sigma**2):.2f}")
+recipe = X.loc[shuffles[0][200]]
+print(f"In kg per cubic metre:\n{recipe.drop('age').to_string()}\n")
+print(
+    f"After {np.exp(recipe['age']):.0f} days: {low[0]:.0f} to {high[0]:.0f} MPa, at 90%"
+)
+print(f"Measured: {measured[0]:.0f} MPa")
+print(f"The interval held in {inside.sum()} of the {n_repeats} laboratories")
 
 # %% tags=["remove-cell"]
-assert abs(learnt.mean()[0] - mu[0]) < 0.12, CHANGED
-assert np.isclose(learnt.var()[0] ** 0.5, np.sqrt(v[0] + sigma**2), rtol=0.2), CHANGED
+assert inside.mean() > 0.7 and np.max(high - low) > 3 * np.min(high - low), CHANGED
+if seed == 0:
+    assert np.allclose([low[0], high[0], measured[0]], [54, 69, 46], atol=0.5), CHANGED
+    assert high[0] - low[0] < np.quantile(high - low, 0.2), CHANGED
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Thirty vertical blue intervals of very different lengths, one for each laboratory, each with its measured strength. Most measurements are dots inside their intervals. A few, including the first, are crosses outside."}}
+labs = np.arange(1, n_repeats + 1)
+fig, ax = plt.subplots(figsize=(7.2, 3.2))
+ax.vlines(labs, low, high, color=plots.MIXTURE, lw=5, alpha=0.4, label="90% interval")
+ax.plot(labs[inside], measured[inside], "o", color=plots.TRUTH, ms=4, label="inside")
+ax.plot(labs[~inside], measured[~inside], "x", color=plots.TRUTH, label="outside")
+ax.set(xlabel="laboratory", ylabel="strength (MPa)", xticks=[1, *labs[4::5]])
+legend_on_top(ax)
+plt.show()
 
 # %% [markdown]
-# The network has learnt (17.5) and (17.6), approximately, from examples alone. This is a
-# **prior-data fitted network**, an idea of [Müller and others (2022)](bibliography.md).
-# Ours knows only one set of inputs. TabPFN and TabICL use a transformer, which is a network that
-# can read tables of different sizes, and they are pretrained on invented tables of many
-# kinds. Your training rows are their input, and their weights do not change.
+# **Figure 17.8.** One new recipe in each laboratory, and its measured strength. The
+# intervals differ greatly in length, since each has its own leverage, and its own $s$
+# from only six degrees of freedom.
 #
-# [Izbicki and Rodrigues (2026)](bibliography.md) compared these models with linear
-# models, trees and networks on dozens of real tables, with 50 to 20,000 rows. The
-# transformers had the best log score and CRPS on most of the tables, at every size. On
-# larger tables, they were sometimes less well calibrated than networks trained for the
-# task.
-#
-# By the CRPS in that study, TabPFN-2.5 is also a little ahead of the blend of
-# [chapter 11](11_distributional_trees.ipynb) on small tables, and about level with it
-# at several thousand rows. [Our benchmarks](../docs/benchmarks.md#small-tables) give the
-# figures. So if your table is small, and you can download a pretrained model, include
-# one in your comparison, and judge it as in [chapter 10](10_judging_distributions.ipynb).
+# With `seed = 0`, our laboratory should say "between 54 and 69 MPa". The sample broke at
+# 46, so this is one of the misses. Its interval was among the shortest, and it had no way
+# to know that this was luck. The promise of (17.4) is that about nine such answers in ten
+# are right, over all the tables that we might have had. The coverage above bears that out.
 #
 # ## Exercises
 #
 # ### Exercise 17.1: a single row (easy)
 #
-# There is one training row, with target $t$. Use (17.5) to find $\mu$ and $v$ at that
+# There is one training row, with target $t$. Use (17.11) to find $\mu$ and $v$ at that
 # row's own input, and very far from it. Evaluate them for $t = 2$ and $\sigma = 1$.
 
 # %% [markdown]
@@ -714,63 +770,64 @@ assert np.isclose(learnt.var()[0] ** 0.5, np.sqrt(v[0] + sigma**2), rtol=0.2), C
 # $v = 1$, which is the prior again.
 
 # %%
-mu, v = posterior(k, 1, np.array([0.0]), np.array([2.0]), np.array([0.0, 100.0]))
+mu, v, _ = process(k, 1, np.array([0.0]), np.array([2.0]), np.array([0.0, 100.0]))
 print(f"means {mu.round(2)}, variances {v.round(2)}")
 
 # %% tags=["remove-cell"]
 assert np.allclose([mu, v], [[1, 0], [0.5, 1]]), CHANGED
 
 # %% [markdown]
-# ### Exercise 17.2: a GLM for counts (medium)
+# ### Exercise 17.2: the leverage of a line (medium)
 #
-# A Poisson distribution gives the count $t$ the probability $\mu^t e^{-\mu} / t!$. With
-# $\mu = e^z$, find $\partial E / \partial z$. Show that the fitted means add up to the
-# total of the training counts.
+# Fit a straight line to inputs $x_q$ whose mean is zero. Find the leverage at $x$. Where
+# is the interval narrowest?
 
 # %% [markdown]
 # #### Solution
 #
-# The loss is $E = e^z - t z + \ln t!$, so $\partial E / \partial z = \mu - t$. The
-# constant $b$ raises every row's $z$ at the rate 1. At the minimum, the derivative with
-# respect to $b$ is zero, so $\sum_q (\mu_q - t_q) = 0$.
+# Here $a = (1, x)$. The inputs add up to zero, so $A^\top A$ is diagonal, with entries
+# $n$ and $\sum_q x_q^2$. By (17.2), $h = 1/n + x^2 / \sum_q x_q^2$. It is least at the
+# inputs' mean, where only the level is in doubt. Further out the slope's doubt takes
+# over, as in Figure 17.3.
 
 # %%
-from sklearn.linear_model import PoissonRegressor
-
-counts = rng.poisson(2 + x)
-poisson = PoissonRegressor(alpha=0, tol=1e-8).fit(x[:, None], counts)
-total = poisson.predict(x[:, None]).sum()
-print(f"fitted total {total:.1f}; observed total {counts.sum()}")
+centred = x - x.mean()
+A, a = np.c_[np.ones(16), centred], np.array([1, 8])
+h, formula = a @ np.linalg.solve(A.T @ A, a), 1 / 16 + 8**2 / np.sum(centred**2)
+print(f"at x = 8: {h:.3f} by (17.2), and {formula:.3f} by the formula")
 
 # %% tags=["remove-cell"]
-assert np.isclose(total, counts.sum(), rtol=1e-4), CHANGED
+assert np.isclose(h, formula), CHANGED
 
 # %% [markdown]
-# ### Exercise 17.3: a prior over lines (hard)
+# ### Exercise 17.3: Student's t is a mixture (hard)
 #
-# Let $f(x) = w x$, where the slope $w$ has a Gaussian prior with mean 0 and variance 1.
-# Find the kernel. Show that the posterior mean is the line of ridge regression, which
-# minimises $\sum_q (w x_q - t_q)^2 + \sigma^2 w^2$.
+# Let the prior on $w$ be very wide, and let all values of $\ln \sigma$ be equally
+# probable. Show that mixing (17.7) over $\sigma$ gives (17.4).
 
 # %% [markdown]
 # #### Solution
 #
-# The covariance of $w x$ and $w x'$ is $k(x, x') = x x'$. Write $x$ for the vector of
-# training inputs. Then $k_* = x_* x$, and $\Sigma x = (x \cdot x + \sigma^2) \, x$. So
-# $a = x_* x / (x \cdot x + \sigma^2)$, and the mean $a \cdot t$ is a line with the slope
-# $x \cdot t / (x \cdot x + \sigma^2)$. Setting the derivative of the ridge loss to zero
-# gives the same slope. So a penalty on squared weights acts as a Gaussian prior.
+# With a wide prior, $E(\bar w) = \nu s^2 / 2\sigma^2$, and $\det S$ is proportional to
+# $\sigma^{2d}$. By (17.8), each $\sigma$ then has a weight proportional to
+# $\sigma^{-\nu} e^{-\nu s^2 / 2\sigma^2}$. Its Gaussian has variance $\sigma^2 (1 + h)$,
+# so its density is proportional to $\sigma^{-1} e^{-s^2 T^2 / 2\sigma^2}$. The product
+# is $\sigma^{-(\nu + 1)} e^{-B / 2\sigma^2}$, with $B = s^2 (\nu + T^2)$.
+#
+# Integrate over $\ln \sigma$, substituting $\sigma = \sqrt B \, u$. The factor
+# $B^{-(\nu + 1)/2}$ comes outside, and what remains does not contain $T$. That factor is
+# proportional to Student's density.
 
 # %%
-from sklearn.linear_model import Ridge
-
-mu, v = posterior(np.outer, 3, x, t, grid)
-ridge = Ridge(alpha=3**2, fit_intercept=False).fit(x[:, None], t)
-same = np.allclose(mu, ridge.predict(grid[:, None]))
-print("The same line:", same)
+A, a, sigmas = powers(x), powers(np.array([6.25])), np.geomspace(0.01, 10, 200)
+parts = [bayesian_regression(A, t, a, np.full(8, 1e5), sigma) for sigma in sigmas]
+mu, v, log_p = (np.ravel(each) for each in zip(*parts))
+mixed = Mixture([special.softmax(log_p)], [mu], [np.sqrt(v + sigmas**2)])
+student = least_squares(A, t, a)["Student's t"]
+print(f"0.95 quantiles: {mixed.ppf(0.95)[0]:.3f} and {student.ppf(0.95)[0]:.3f}")
 
 # %% tags=["remove-cell"]
-assert same, CHANGED
+assert np.allclose(mixed.pdf_grid(ratios)[0], student.pdf(ratios), atol=1e-4), CHANGED
 
 # %% [markdown]
 # ### Exercise 17.4: several right answers (medium)
@@ -791,26 +848,27 @@ from helpers.datasets import make_inverse_sine
 
 training, (X_new, y_new) = make_inverse_sine(500, rng), make_inverse_sine(2000, rng)
 inverse = {}
-for name, Model in flexible.items():
-    predicted = Model(**plain).fit(*training).predict_distribution(X_new)
-    inverse[name] = log_score(predicted, y_new)
-    print(f"{name}: {inverse[name]:.2f}")
+for Model in (GaussianProcessDensityRegressor, MDNRegressor):
+    predicted = Model(random_state=seed).fit(*training).predict_distribution(X_new)
+    inverse[Model] = log_score(predicted, y_new)
+    print(f"{Model.__name__}: {inverse[Model]:.2f}")
 
 # %% tags=["remove-cell"]
-assert inverse["MDN"] < inverse["Gaussian process"] - 0.1, CHANGED
+assert inverse[MDNRegressor] < inverse[GaussianProcessDensityRegressor] - 0.1, CHANGED
 
 # %% [markdown]
 # ## Take-aways
 #
-# - With few rows for each parameter, maximum likelihood gives a wrong curve and too
-#   small a width.
-# - A GLM needs few rows because it assumes the form of the mean and of the noise.
-# - A Gaussian process averages over curves. Its predictive variance is the noise, which
-#   is aleatoric, plus the doubt about the curve, which is epistemic.
-# - The marginal likelihood chooses the length scales and the noise, with no rows held
-#   out.
-# - A pretrained transformer learns Bayesian prediction from invented tables. On small
-#   real tables, it was the most accurate method in a published comparison.
+# - With few rows for each coefficient, maximum likelihood is too sure of itself. It can
+#   be worse than a model with no features.
+# - The prediction interval adds the doubt about the centre, by leverage, and about the
+#   width, by Student's t.
+# - Bayesian linear regression averages over the coefficients. The marginal likelihood
+#   weighs its settings, with no rows held out.
+# - A Gaussian process is that regression with infinitely many bumps. Its variance is the
+#   noise plus the doubt about the curve.
+# - Flexibility needs rows. On the concrete, a line was better at 15, and the process at
+#   200.
 #
 # ## Quick questions
 #
@@ -819,7 +877,7 @@ assert inverse["MDN"] < inverse["Gaussian process"] - 0.1, CHANGED
 #
 # <details class="answer"><summary>Answer</summary>
 #
-# By a factor of 3. In (17.1), $d / n = 0.5$, and $1.5 / 0.5 = 3$.
+# By a factor of 3. In (17.3), $d / n = 0.5$, and $1.5 / 0.5 = 3$.
 #
 # </details>
 #
@@ -828,7 +886,7 @@ assert inverse["MDN"] < inverse["Gaussian process"] - 0.1, CHANGED
 #
 # <details class="answer"><summary>Answer</summary>
 #
-# Nothing. In (17.5), $v$ depends on the inputs but not on the targets. The targets affect
+# Nothing. In (17.11), $v$ depends on the inputs but not on the targets. The targets affect
 # it only through the choice of $\ell$ and $\sigma$.
 #
 # </details>
@@ -845,5 +903,6 @@ assert inverse["MDN"] < inverse["Gaussian process"] - 0.1, CHANGED
 # ## Further reading
 #
 # [Rasmussen and Williams (2006)](bibliography.md) is the standard book on Gaussian
-# processes. Section 6.4 of [Bishop (2006)](bibliography.md) is a shorter account.
+# processes. Sections 3.3 to 3.5 of [Bishop (2006)](bibliography.md) cover Bayesian linear
+# regression, and section 6.4 its limit.
 # [Hüllermeier and Waegeman (2021)](bibliography.md) survey the two kinds of uncertainty.

@@ -19,7 +19,7 @@
 # **In this primer you will**
 #
 # - bend a line into a unit, and add units into a layer;
-# - measure a fit with a loss, and lower it by gradient steps;
+# - work out one gradient step by hand, and see what the learning rate does;
 # - watch a network overfit, and stop it in time.
 
 # %% tags=["parameters"]
@@ -52,56 +52,63 @@ CHANGED = (
 # A **unit** multiplies its input $x$ by a **weight** $w$, adds a **bias** $b$, and
 # passes the result through a fixed curve, the **activation function**. Ours is $\tanh$,
 # which climbs smoothly from $-1$ to $1$. So a unit is a soft step: $w$ sets how steep
-# it is, and $b$ moves it sideways.
+# it is, and its middle is where $w x + b = 0$, at $x = -b / w$.
 #
-# A **layer** is several units side by side. Give unit $j$ a second weight $v_j$, for
+# A **layer** is several units side by side. Give unit $j$ a second weight $u_j$, for
 # the height of its step, and add them up with a constant $c$:
 #
 # $$
 # \begin{gathered}
 # h_j = \tanh (w_j x + b_j), \cr
-# f(x) = c + \sum_j v_j h_j .
-# \end{gathered} \tag{P.1}
+# f(x) = c + \sum_j u_j h_j .
+# \end{gathered} \tag{N.1}
 # $$
 #
 # That is a **neural network**, with one **hidden layer** $h$. All of its adjustable
-# numbers are loosely called its weights.
+# numbers are loosely called its weights. In the code, `np.outer(x, w) + b` has a row for
+# each input and a column for each unit, and `@ u` adds along each row.
 
 
 # %%
 def predict(weights, x):
-    w, b, v, c = weights
-    return c + np.tanh(np.outer(x, w) + b) @ v
+    w, b, u, c = weights
+    return c + np.tanh(np.outer(x, w) + b) @ u
 
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "On the left, three soft steps at different places: one up, one down and one up. On the right, their sum is a curve that rises, falls and rises again."}}
 grid = np.linspace(-2, 2, 300)
 by_hand = np.array([2, 3, 2]), np.array([2.4, 0, -2.4]), np.array([0.8, -1, 0.6]), 0
 fig, (left, right) = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
-for w, b, v in zip(*by_hand[:3]):
-    left.plot(grid, v * np.tanh(w * grid + b))
+for w, b, u in zip(*by_hand[:3]):
+    left.plot(grid, u * np.tanh(w * grid + b), label=f"$w = {w}, b = {b:g}, u = {u:g}$")
 right.plot(grid, predict(by_hand, grid), color=plots.MEAN)
-left.set(title="Three units", xlabel="$x$", ylabel="$v_j h_j$")
+left.set(title="Three units", xlabel="$x$", ylabel="$u_j h_j$")
 right.set(title="Their sum", xlabel="$x$", ylabel="$f(x)$")
+fig.legend(loc="outside upper center", ncols=3)
 plt.show()
 
 # %% [markdown]
-# **Figure P.1.** Steps add up to a curve. With enough of them, a network can follow any
-# continuous curve over a limited range, as closely as we like.
+# **Figure N.1.** Steps add up to a curve. The sum rises at $-1.2$, falls at 0 and rises
+# at 1.2, where the three units have their middles.
+#
+# Any continuous curve over a limited range is close to a staircase with small enough
+# stairs, and each stair is one steep unit. So a network with enough units can follow it
+# as closely as we like.
 #
 # Larger networks repeat the idea. With several inputs, a unit has a weight for each. A
 # **deep** network feeds one layer's units to another layer. With several outputs, each
-# has its own $v$ and $c$, which is all that
+# has its own $u$ and $c$, which is all that
 # [chapter 5](05_mixture_density_networks.ipynb) will need.
 #
 # ## A loss
 #
-# We make up a few noisy rows, with inputs $x_q$ and targets $t_q$. A **loss** is one
+# We chose those weights by hand. To learn them, we need examples. We make up $n = 30$
+# rows, whose targets $t_q$ are $\sin 2x_q$ plus noise of variance 0.16. A **loss** is one
 # number that says how badly the network fits them. The usual one is the mean squared
 # error:
 #
 # $$
-# E = \frac1n \sum_{q=1}^{n} \bigl(f(x_q) - t_q\bigr)^2 . \tag{P.2}
+# E = \frac1n \sum_{q=1}^{n} \bigl(f(x_q) - t_q\bigr)^2 . \tag{N.2}
 # $$
 
 
@@ -118,7 +125,7 @@ def loss(weights, x, t):
 x, t = make_rows(n_train)
 
 # %% [markdown]
-# ## A gradient step
+# ## Walking downhill
 #
 # To **train** the network is to find weights that make $E$ small. No formula gives
 # them, so we feel our way downhill. The derivative of $E$ with respect to a weight says
@@ -126,31 +133,108 @@ x, t = make_rows(n_train)
 # is the **gradient**. Move every weight a short way against its own:
 #
 # $$
-# w \leftarrow w - \eta \, \frac{\partial E}{\partial w} . \tag{P.3}
+# w \leftarrow w - \eta \, \frac{\partial E}{\partial w} . \tag{N.3}
 # $$
 #
 # The **learning rate** $\eta$ sets the length of the step. Repeating it is **gradient
 # descent**.
 #
-# The chain rule gives the derivatives. By (P.2), raising the prediction for row $q$
-# raises $E$ at the rate $\delta_q = 2 (f(x_q) - t_q) / n$. By (P.1), $c$ raises that
-# prediction at the rate 1, and $v_j$ at the rate $h_j$. The slope of $\tanh$ is
-# $1 - \tanh^2$, so $b_j$ raises it at the rate $v_j (1 - h_j^2)$, and $w_j$ at $x_q$
-# times that. Multiply each rate by $\delta_q$, and add over the rows.
+# With only two weights, we can draw the loss as a map. We keep the first unit of
+# Figure N.1, and learn only its height $u$ and the constant $c$. The targets come from
+# $u = 1$ and $c = 0$.
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Three maps of the same oval valley, each with a path of twelve steps. With a learning rate of 0.03 the path stops far from the bottom. With 0.4 it arrives. With 0.7 it zigzags across the valley in ever longer steps."}}
+columns = np.c_[np.tanh(2 * grid + 2.4), np.ones(len(grid))]
+curvature = 2 * columns.T @ columns / len(grid)  # This loss is exactly quadratic.
+bottom = np.array([1, 0])
+plane = np.stack(np.meshgrid(np.linspace(-1.2, 3, 80), np.linspace(-2, 2, 80)), axis=-1)
+heights = np.sum((plane - bottom) @ curvature * (plane - bottom), axis=-1) / 2
+fig, axes = plt.subplots(1, 3, figsize=(7.2, 2.8), sharey=True)
+misses = []
+for ax, rate in zip(axes, [0.03, 0.4, 0.7]):
+    path = [np.array([-0.6, 0.5])]
+    for _ in range(12):
+        path.append(path[-1] - rate * curvature @ (path[-1] - bottom))
+    misses.append(np.linalg.norm(np.array(path) - bottom, axis=1))
+    levels = np.linspace(0.25, 3.25, 9) ** 2
+    ax.contour(
+        *plane.transpose(2, 0, 1), heights, levels, colors=plots.DATA, linewidths=0.6
+    )
+    ax.plot(*np.transpose(path), "o-", color=plots.MEAN, ms=3, lw=1)
+    ax.plot(*path[0], "s", color=plots.TRUTH, ms=5)
+    ax.plot(*bottom, "+", color=plots.TRUTH, ms=9)
+    ax.set(title=rf"$\eta = {rate}$", xlabel="height $u$")
+axes[0].set_ylabel("constant $c$")
+plt.show()
+
+# %% [markdown]
+# **Figure N.2.** Twelve steps from the square, towards the least loss at the cross. Each
+# step is at right angles to a contour of equal loss. Too small a rate crawls. Too large a
+# rate jumps over the valley, and lands higher on the other side.
+
+# %% tags=["remove-cell"]
+assert misses[0][-1] > 1 and misses[1][-1] < 0.1, CHANGED
+assert misses[2][-1] > misses[2][-2] > misses[2][-3], CHANGED
+
+# %% [markdown]
+# ## Where the gradient comes from
+#
+# A weight reaches the loss through a chain. For instance, $w_j$ moves $h_j$, which moves
+# $f$, which moves $E$. The chain rule multiplies the rates along the way. Take one unit
+# and one row, with $x = 2$ and $t = 1$. Let $w = 0.25$, $u = 1$ and $b = c = 0$. Going
+# forwards, $h = \tanh 0.5 = 0.46$, so $f = 0.46$ and $E = 0.29$. Now go backwards, using
+# the slope of $\tanh$, which is $1 - h^2$.
+#
+# | To raise | raises $E$ at the rate | Here |
+# | --- | --- | --- |
+# | $f$, or $c$ | $\delta = 2 (f - t)$ | $-1.08$ |
+# | $u$ | $\delta h$ | $-0.50$ |
+# | $h$ | $\delta u$ | $-1.08$ |
+# | $b$ | $\delta u (1 - h^2)$ | $-0.85$ |
+# | $w$ | $\delta u (1 - h^2) \, x$ | $-1.69$ |
+#
+# Every rate is negative: the prediction is too low, and raising any weight helps. A step
+# with $\eta = 0.05$ takes $w$ to 0.33, and moves the other three likewise. The loss falls
+# to 0.10.
+#
+# Each line reuses one above it, so all the derivatives come from one backward pass. This
+# is **backpropagation**. With more units, each has its own lines. With more rows, we
+# average over them, as (N.2) does.
 
 
 # %%
 def gradient(weights, x, t):
-    w, b, v, c = weights
+    w, b, u, c = weights
     h = np.tanh(np.outer(x, w) + b)
-    delta = 2 * (c + h @ v - t) / len(t)
-    back = delta[:, None] * v * (1 - h**2)
+    delta = 2 * (c + h @ u - t) / len(t)
+    back = delta[:, None] * u * (1 - h**2)
     return x @ back, back.sum(axis=0), delta @ h, delta.sum()
 
 
 # %% [markdown]
-# We start with steps of random steepness at random places, and with no height. If the
-# units all started alike, they would get the same gradient and stay alike.
+# A derivative is easy to get wrong, and easy to check. Nudge the weight, and see how much
+# the loss moves.
+
+# %%
+row = np.array([2.0]), np.array([1.0])
+small = [np.array([0.25]), np.zeros(1), np.ones(1), 0.0]
+nudged = [small[0] + 1e-6, *small[1:]]
+by_nudging = (loss(nudged, *row) - loss(small, *row)) / 1e-6
+print(f"chain rule {gradient(small, *row)[0][0]:.2f}, nudging w {by_nudging:.2f}")
+
+# %% tags=["remove-cell"]
+rates = np.hstack(gradient(small, *row))
+assert np.allclose(rates, [-1.69, -0.85, -0.5, -1.08], atol=0.005), CHANGED
+stepped = [each - 0.05 * slope for each, slope in zip(small, rates)]
+found = [by_nudging, loss(small, *row), stepped[0][0], loss(stepped, *row)]
+assert np.allclose(found, [-1.69, 0.29, 0.33, 0.1], atol=0.005), CHANGED
+
+# %% [markdown]
+# ## Training
+#
+# Now we train 30 units on our 30 rows. We start with units of random steepness at random
+# places, and with no height. If they all started alike, they would get the same gradient
+# and stay alike.
 
 
 # %%
@@ -160,7 +244,7 @@ def train(x, t, rate=0.02):
     history = [weights]
     for _ in range(n_steps):
         slopes = gradient(weights, x, t)
-        weights = [w - rate * slope for w, slope in zip(weights, slopes)]  # (P.3)
+        weights = [w - rate * slope for w, slope in zip(weights, slopes)]  # (N.3)
         history.append(weights)
     return history
 
@@ -177,8 +261,6 @@ for k, slope in enumerate(gradient(point, x, t)):
     assert np.isclose(rise, np.sum(slope * direction), rtol=1e-4, atol=1e-8), CHANGED
 
 # %% [markdown]
-# ## Overfitting
-#
 # Does a lower loss mean a better network? Only up to a point. We follow the loss on the
 # training rows, and on fresh **validation** rows that play no part in the steps.
 
@@ -192,6 +274,7 @@ for i in (0, best, -1):
     print(f"Step {steps[i]:6,}: training {on_train[i]:.2f}, validation {on_new[i]:.2f}")
 
 # %% tags=["remove-cell"]
+assert on_train[-1] < 0.16 < on_new[best], CHANGED
 assert on_train[-1] < on_train[best] < on_train[0], CHANGED
 assert on_new[best] < 0.7 * on_new[0] and on_new[-1] > 1.1 * on_new[best], CHANGED
 
@@ -208,17 +291,20 @@ ax = axes["d"]
 ax.semilogx(steps, on_train, "--", color=plots.DATA, label="training rows")
 ax.plot(steps, on_new, color=plots.MEAN, label="validation rows")
 ax.plot(steps[best], on_new[best], "o", ms=14, mfc="none", color=plots.TRUTH)
+ax.axhline(0.16, ls=":", color=plots.TRUTH, lw=1, label="the noise's variance")
 ax.set(xlabel="step", ylabel="loss $E$", ylim=(0, None))
-fig.legend(loc="outside lower center", ncols=2)
+fig.legend(loc="outside lower center", ncols=3)
 plt.show()
 
 # %% [markdown]
-# **Figure P.2.** The network learns the true curve (dashed) first, and the noise
+# **Figure N.3.** The network learns the true curve (dashed) first, and the noise
 # afterwards. Past the ring it improves on its own rows, and gets worse on all others.
 #
-# That is **overfitting**. One remedy is to keep the weights from the ring, which is
+# Even the true curve has a loss of about 0.16, the variance of the noise. A training loss
+# far below that means that the network has copied the noise, which is **overfitting**.
+# One remedy is to keep the weights from the ring, which is
 # **early stopping**. Another is to penalise large weights, which keeps the curve
-# smooth. Such remedies are called **regularisation**. More rows help most of all.
+# smooth. Such remedies are called **regularisation**. More rows help too (Exercise N.3).
 #
 # ## In scikit-learn
 #
@@ -238,28 +324,28 @@ plt.show()
 #
 # ## Exercises
 #
-# ### Exercise P.1: no activation (easy)
+# ### Exercise N.1: no activation (easy)
 #
-# Leave out the $\tanh$ in (P.1). Which curves can a layer of a thousand units draw?
+# Leave out the $\tanh$ in (N.1). Which curves can a layer of a thousand units draw?
 
 # %% [markdown]
 # #### Solution
 #
-# Only straight lines. The sum becomes $(\sum_j v_j w_j) \, x + (c + \sum_j v_j b_j)$.
+# Only straight lines. The sum becomes $(\sum_j u_j w_j) \, x + (c + \sum_j u_j b_j)$.
 # All of a network's flexibility comes from its activation function.
 
 # %%
-w, b, v, c = history[-1]
-without = c + (np.outer(grid, w) + b) @ v
-print("A straight line:", np.allclose(without, (v @ w) * grid + c + v @ b))
+w, b, u, c = history[-1]
+without = c + (np.outer(grid, w) + b) @ u
+print("A straight line:", np.allclose(without, (u @ w) * grid + c + u @ b))
 
 # %% tags=["remove-cell"]
 assert np.allclose(np.diff(without, 2), 0), CHANGED
 
 # %% [markdown]
-# ### Exercise P.2: too long a step (medium)
+# ### Exercise N.2: too long a step (medium)
 #
-# Take one weight, with the loss $E = w^2$. For which learning rates does (P.3) approach
+# Take one weight, with the loss $E = w^2$. For which learning rates does (N.3) approach
 # the minimum?
 
 # %% [markdown]
@@ -282,20 +368,45 @@ for rate in (0.01, 0.3, 1.1):
 assert ends[0.01] > 0.5 and abs(ends[0.3]) < 1e-6 and ends[1.1] > 10, CHANGED
 
 # %% [markdown]
+# ### Exercise N.3: more rows (medium)
+#
+# Train for just as long on 300 rows. What do you expect of the last training loss, and of
+# the last validation loss?
+
+# %% [markdown]
+# #### Solution
+#
+# The training loss is higher, since 91 weights cannot copy the noise of 300 rows. The
+# validation loss is lower. Both come near the noise's 0.16.
+
+# %% tags=["nbval-ignore-output"]
+many = make_rows(300)
+last = train(*many)[-1]
+print(f"training {loss(last, *many):.2f}, validation {loss(last, x_new, t_new):.2f}")
+
+# %% tags=["remove-cell"]
+assert on_train[-1] < loss(last, *many) and loss(last, x_new, t_new) < on_new[-1], (
+    CHANGED
+)
+assert np.allclose([loss(last, *many), loss(last, x_new, t_new)], 0.16, atol=0.045), (
+    CHANGED
+)
+
+# %% [markdown]
 # ## Take-aways
 #
 # - A network is a sum of simple bends, whose places and sizes are its weights.
-# - Training lowers a loss by small steps against its gradient.
+# - Training lowers a loss by small steps against its gradient, which the chain rule gives.
 # - The loss on the training rows flatters. Judge a network on rows that it has not
 #   seen.
 #
 # The network supplies flexibility, and the loss decides what it is used for. This book
 # is about choosing the loss. [Chapter 1](01_conditional_mean.ipynb) finds out what
-# (P.2) is really asking for.
+# (N.2) is really asking for.
 #
 # ## Quick questions
 #
-# **1.** How many adjustable numbers has (P.1), with 30 units?
+# **1.** How many adjustable numbers has (N.1), with 30 units?
 #
 # <details class="answer"><summary>Answer</summary>
 #

@@ -21,7 +21,8 @@
 # - describe an uncertain number by a density, and read probabilities from it;
 # - summarise it by its mean and its variance;
 # - condition it on something that you have seen;
-# - fit a density to data by maximum likelihood.
+# - fit a density to data by maximum likelihood;
+# - describe several numbers at once by a Gaussian vector, and condition it.
 
 # %% tags=["parameters"]
 seed = 0
@@ -316,7 +317,7 @@ assert abs(posterior[1] - variety[abs(x - 60) < 1].mean()) < 0.015, CHANGED
 # ## Likelihood
 #
 # So far we knew the density. In practice we have only data: $n$ weights
-# $t_1, \dots, t_n$. Each is one row of a table, or one training example. Suppose that we
+# $t_1, \dots, t_n$. Each is one row of a table. Suppose that we
 # weigh 20 green apples, and want to fit a Gaussian. Which $\mu$ and $\sigma$ should we
 # choose?
 #
@@ -413,6 +414,102 @@ assert np.allclose([crate.mean()[0], crate.ppf(0.5)[0]], [mean, median], 1e-3), 
 assert true_score < single_score - 0.2, CHANGED
 
 # %% [markdown]
+# ## Gaussian vectors
+#
+# This section uses matrices. You can leave it until chapters 8, 14 and 17, which need it.
+#
+# Stack $c$ random variables in a vector $t$, with means $\mu$. Their **covariance
+# matrix** $\Sigma$ holds the covariance of each pair, so its diagonal holds the
+# variances. They are **jointly Gaussian**, or a **Gaussian vector**, if their density is
+#
+# $$
+# p(t) = \frac{\exp\bigl(-\frac12 (t - \mu)^\top \Sigma^{-1} (t - \mu)\bigr)}
+# {(2\pi)^{c/2} \sqrt{\det \Sigma}} . \tag{P.9}
+# $$
+#
+# For $c = 1$ this is (P.2). The exponent is quadratic in $t$, so in two dimensions the
+# contours are ellipses. We need three rules.
+#
+# **Zero covariance means independence.** If $\Sigma$ is diagonal, the exponent is a sum,
+# and the density is a product. The same holds for two groups of entries with no
+# covariance between them. Other distributions have no such rule.
+#
+# **Weighted sums stay Gaussian.** For a fixed matrix $M$, the vector $M t$ is Gaussian
+# too, which we take on trust. Expectation is linear, so
+#
+# $$
+# \text{mean} = M \mu , \quad \text{covariance} = M \Sigma M^\top . \tag{P.10}
+# $$
+#
+# This is how to draw one. Find a matrix $C$ with $C C^\top = \Sigma$, such as the
+# **Cholesky factor**, and multiply independent standard Gaussians by it. We draw the
+# diameters and weights of the green apples, with a correlation of 0.8.
+
+# %%
+centre = np.array([65, 120])  # millimetres and grams
+Sigma = np.array([[3**2, 0.8 * 3 * 12], [0.8 * 3 * 12, 12**2]])
+apples = centre + rng.normal(size=(n_samples, 2)) @ np.linalg.cholesky(Sigma).T
+print(np.cov(apples.T).round())
+
+# %% tags=["remove-cell"]
+assert np.allclose(np.cov(apples.T), Sigma, rtol=0.02), CHANGED
+
+# %% [markdown]
+# **Conditioning gives a Gaussian.** Split the vector into a part $a$ that we see, and a
+# part $b$ that we want. Split $\Sigma$ into blocks to match, so that $\Sigma_{ba}$ holds
+# the covariances of $b$ with $a$. For any matrix $M$, we can write $b = M a + e$. The
+# remainder $e$ has the covariance $\Sigma_{ba} - M \Sigma_{aa}$ with $a$, which is zero if
+# we choose $M = \Sigma_{ba} \Sigma_{aa}^{-1}$.
+#
+# Then $e$ is independent of $a$, by the first rule, so seeing $a$ does not change it. It
+# keeps its mean, $\mu_b - M \mu_a$. It also keeps its covariance, which is that of $b$
+# less that of $M a$, since independent parts add. And $M a$ is now a known number. So
+# given $a$, the part $b$ is Gaussian, with
+#
+# $$
+# \begin{aligned}
+# \text{mean} &= \mu_b + M (a - \mu_a) , \cr
+# \text{covariance} &= \Sigma_{bb} - M \Sigma_{ba}^\top .
+# \end{aligned} \tag{P.11}
+# $$
+
+# %%
+M = Sigma[1, 0] / Sigma[0, 0]
+given_mean = centre[1] + M * (69 - centre[0])
+given_width = np.sqrt(Sigma[1, 1] - M * Sigma[1, 0])
+near = apples[abs(apples[:, 0] - 69) < 0.2, 1]
+print(f"at 69 mm, by (P.11): mean {given_mean:.0f}, width {given_width:.0f}")
+print(f"by counting:         mean {near.mean():.0f}, width {near.std():.0f}")
+
+# %% tags=["remove-cell"]
+assert np.allclose([given_mean, given_width], [near.mean(), near.std()], atol=0.4), (
+    CHANGED
+)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "On the left, weight against diameter forms a tilted cloud inside two ellipses. A sloping line marks the conditional mean, and a vertical line the diameter 69. On the right, the density of weight given that diameter is higher up and narrower than the dashed density of all the weights."}}
+fig, (left, right) = plt.subplots(1, 2, figsize=(7.2, 3.6), sharey=True)
+plots.plot_data(*apples[:1000].T, ax=left, alpha=0.3)
+turn, diameters = np.linspace(0, 2 * np.pi, 100), np.array([54, 76])
+ellipse = np.linalg.cholesky(Sigma) @ [np.cos(turn), np.sin(turn)]
+for size in (1, 2):
+    left.plot(*(centre[:, None] + size * ellipse), color=plots.TRUTH, lw=1)
+means = centre[1] + M * (diameters - centre[0])
+left.plot(diameters, means, color=plots.MEAN, label="conditional mean")
+slice_style = {"color": plots.COMPONENTS[3]}
+left.axvline(69, **slice_style)
+left.set(xlabel="diameter $a$ (mm)", ylabel="weight $b$ (grams)", ylim=(80, 165))
+right.plot(gaussian(grams, 120, 12), grams, "--", color=plots.TRUTH, label="$p(b)$")
+given = gaussian(grams, given_mean, given_width)
+right.plot(given, grams, **slice_style, label=r"$p(b \mid a = 69)$")
+right.set_xlabel("density (per gram)")
+fig.legend(loc="outside upper center", ncols=3)
+plt.show()
+
+# %% [markdown]
+# **Figure P.6.** Seeing the diameter moves the weight's density, and narrows it. The
+# conditional mean is a straight line. Unlike those of Figure P.4, every slice has the
+# same shape and width.
+#
 # ## Exercises
 #
 # ### Exercise P.1: a change of units (easy)
@@ -490,8 +587,9 @@ assert np.isclose(best, k / n), CHANGED
 # - A conditional density is a slice of the joint density, scaled to have area 1.
 # - Maximum likelihood chooses the density under which the data are most probable. It
 #   minimises the negative log-likelihood.
+# - Conditioning a Gaussian vector moves its mean linearly, and shrinks its variance.
 #
-# [Chapter 1](01_conditional_mean.ipynb) uses all four ideas to find out what least
+# [Chapter 1](01_conditional_mean.ipynb) uses the first four ideas to find out what least
 # squares predicts.
 #
 # ## Quick questions
@@ -523,8 +621,17 @@ assert np.isclose(best, k / n), CHANGED
 #
 # </details>
 #
+# **4.** Two jointly Gaussian values have means 0, variances 1 and covariance 0.6. The
+# first turns out to be 2. What do you now know of the second?
+#
+# <details class="answer"><summary>Answer</summary>
+#
+# In (P.11), $M = 0.6$. It is Gaussian, with mean 1.2 and variance $1 - 0.36 = 0.64$.
+#
+# </details>
+#
 # ## Further reading
 #
-# Section 1.2 of [Bishop (2006)](bibliography.md) and chapter 3 of
+# Sections 1.2 and 2.3 of [Bishop (2006)](bibliography.md) and chapter 3 of
 # [Goodfellow, Bengio and Courville (2016)](bibliography.md) cover these ideas at greater
 # length. The book's symbols are listed in [the notation](notation.md).

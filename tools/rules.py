@@ -165,16 +165,18 @@ def markdown_is_plain(notebook: NotebookNode) -> Iterator[str]:
         yield f"JupyterLab would show {found} as raw text."
 
 
+_PRIMER_LETTERS = {"Primer": "P", "Primer: neural": "N"}
 _LABELS = {
-    "Figure": (r"\*\*Figure ([\dP]+\.\d+)\.\*\*", r"Figures?\s+([\dP]+\.\d+)"),
-    "Exercise": (r"### Exercise ([\dP]+\.\d+)", r"Exercises?\s+([\dP]+\.\d+)"),
-    "Equation": (r"\\tag\{([\dP]+\.\d+)\}", r"(?<!\S)\(([\dP]+\.\d+)\)"),
+    "Figure": (r"\*\*Figure ([\dNP]+\.\d+)\.\*\*", r"Figures?\s+([\dNP]+\.\d+)"),
+    "Exercise": (r"### Exercise ([\dNP]+\.\d+)", r"Exercises?\s+([\dNP]+\.\d+)"),
+    "Equation": (r"\\tag\{([\dNP]+\.\d+)\}", r"(?<!\S)\(([\dNP]+\.\d+)\)"),
 }
 
 
 def numbers_are_in_order(notebook: NotebookNode) -> Iterator[str]:
     prose = _prose(notebook)
-    chapter = re.findall(r"\d+|P", prose)[0]  # The title's number, or P for "Primer".
+    in_title = re.findall(r"\d+|Primer: neural|Primer", prose)[0]
+    chapter = _PRIMER_LETTERS.get(in_title, in_title)
     for kind, (label, _) in _LABELS.items():
         for count, number in enumerate(re.findall(label, prose), 1):
             if number != f"{chapter}.{count}":

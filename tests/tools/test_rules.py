@@ -83,6 +83,20 @@ def test_only_asserts_that_a_reader_sees_are_counted():
     assert rules.n_visible_asserts(nbformat.v4.new_notebook(cells=cells)) == 2
 
 
+@pytest.mark.parametrize(
+    "title, right, wrong", [("probability", "P", "N"), ("neural networks", "N", "P")]
+)
+def test_each_primer_has_its_own_letter(title, right, wrong):
+    text = f"# Primer: {title}\n\n**Figure {wrong}.1.** By ({right}.2)."
+    primer = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(text)])
+    assert list(rules.numbers_are_in_order(primer)) == [
+        f"Figure {wrong}.1 should be numbered {right}.1."
+    ]
+    assert list(rules.dangling_references([primer])) == [
+        f"Equation {right}.2 is mentioned, but does not exist."
+    ]
+
+
 def test_a_dangling_reference_is_reported(notebook):
     cell_with(notebook, "High summer").source = "By (0.9), and unlike $f (0.8)$."
     assert list(rules.dangling_references([notebook])) == [
