@@ -18,7 +18,8 @@ from bs4 import BeautifulSoup, Tag
 from tools.notebooks import BOOK
 
 _TEMPLATE = Path(__file__).with_suffix(".html")
-_ROOM_FOR_CONTEXT = 560  # letters, with the formulas as typed
+_ROOM_IN_LETTERS = 760
+_FORMULA_IN_LETTERS = 120  # What it takes, beyond the letters in which it is typed
 _CLASS_ROW = re.compile(r'^\| (\d+)\. (.*) \| <a href="\.\./slides/.*$', re.M)
 _CHAPTER_LINK = re.compile(r"\]\((\w+)\.ipynb\)")
 
@@ -77,6 +78,10 @@ def _is_formula(element: Tag | None) -> bool:
     return element is not None and element.css.match("div.math")
 
 
+def _is_numbered(element: Tag) -> bool:
+    return r"\tag{" in element.text
+
+
 def _continues_a_sentence(element: Tag | None) -> bool:
     """Is it a paragraph such as "where x is the input", after a formula?"""
     if element is None or element.name != "p":
@@ -100,14 +105,34 @@ def _passage(formula: Tag) -> list[Tag]:
     return parts
 
 
-def _with_context(parts: list[Tag], shown: set[int]) -> list[Tag]:
-    """Add the paragraph before, if there is room, since a passage may lean on it."""
-    before = parts[0].find_previous_sibling()
-    if before is None or before.name != "p" or id(before) in shown:
-        return parts
-    longer = [before, *parts]
-    letters = sum(len(part.text) for part in longer)
-    return longer if letters <= _ROOM_FOR_CONTEXT else parts
+def _lead_up(first: Tag) -> list[Tag]:
+    """The step or the paragraph before, unless it belongs to another equation."""
+    before = first.find_previous_sibling()
+    if _is_formula(before):
+        step = _passage(before)
+        return [] if any(map(_is_numbered, step)) else step
+    if before is None or before.name != "p":
+        return []
+    return [] if _is_formula(before.find_previous_sibling()) else [before]
+
+
+def _comment(last: Tag) -> list[Tag]:
+    """The paragraph after a formula, unless it leads to another."""
+    after = last.find_next_sibling()
+    if not _is_formula(last) or after is None or after.name != "p":
+        return []
+    return [after] if after.text.rstrip().endswith(".") else []
+
+
+def _with_context(parts: list[Tag]) -> list[Tag]:
+    """A passage may lean on its neighbours, so they join it where there is room."""
+    before, after = _lead_up(parts[0]), _comment(parts[-1])
+    for longer in ([*before, *parts, *after], [*before, *parts], [*parts, *after]):
+        n_letters = sum(len(part.text) for part in longer)
+        n_formulas = sum(map(_is_formula, longer))
+        if n_letters + _FORMULA_IN_LETTERS * n_formulas <= _ROOM_IN_LETTERS:
+            return longer
+    return parts
 
 
 def _joined(elements: list[Tag]) -> str:
@@ -137,8 +162,8 @@ def _argument(article: Tag, chapter: str) -> Iterator[Slide]:
             link = f'<a href="{url}">Open the live figure.</a>'
             caption = f"<figcaption>{task.decode_contents()} {link}</figcaption>"
             yield Slide("figure", heading, f"<figure>{still}{caption}</figure>")
-        elif r"\tag{" in element.text and id(element) not in shown:
-            parts = _with_context(_passage(element), shown)
+        elif _is_numbered(element) and id(element) not in shown:
+            parts = _with_context(_passage(element))
             shown.update(map(id, parts))
             yield Slide("equation", heading, _joined(parts))
 

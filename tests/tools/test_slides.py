@@ -23,9 +23,11 @@ CHAPTER = r"""<article class="bd-article"><section id="top">
 <div class="math">\[a = b, \tag{1.1}\]</div><p>and so</p>
 <div class="math">\[b = a, \tag{1.2}\]</div><p>where all is well.</p>
 <p>A step.</p><div class="math">\[c = d\]</div>
+<p>Turn it:</p><div class="math">\[d = c \tag{1.3}\]</div><p>A comment.</p>
+<p>Next,</p><div class="math">\[e \tag{1.4}\]</div>
 <figure><img alt="Dots" src="../_images/a.png"><figcaption>Look.</figcaption></figure>
 <div class="live"><p><img alt="A still" src="b.png"></p><p>Try it.</p></div></section>
-<section class="exercise"><h3>Exercise</h3><div class="math">\tag{1.3}</div></section>
+<section class="exercise"><h3>Exercise</h3><div class="math">\tag{1.5}</div></section>
 <section><h2>Take-aways</h2><ul><li>Remember.</li></ul></section></section></article>"""
 
 
@@ -46,6 +48,8 @@ def test_slides_follow_the_chapter_and_keep_a_formula_in_its_sentence(site):
         "learn.",
         r"An aside. As in chapter 0, \[a = b, \tag{1.1}\] and so "
         r"\[b = a, \tag{1.2}\] where all is well.",
+        r"A step. \[c = d\] Turn it: \[d = c \tag{1.3}\] A comment.",
+        r"Next, \[e \tag{1.4}\]",
         "Look.",
         "Try it. Open the live figure.",
         "Remember.",
@@ -56,7 +60,7 @@ def test_slides_follow_the_chapter_and_keep_a_formula_in_its_sentence(site):
         "An idea",
     ]
     assert 'href="../book/00_start.html#end"' in slides[2].body
-    assert 'href="../book/01.html#idea"' in slides[4].body
+    assert 'href="../book/01.html#idea"' in slides[-2].body
 
 
 def test_the_plans_words_are_shown_as_written(site):
