@@ -24,7 +24,8 @@
 # - test that choice in time order, against a model that learns the quantile directly;
 # - find out when the forecasts were too sure, and why shuffled rows would hide it;
 # - learn the demand from days that sold out;
-# - build the distribution of a week's total from forecasts of single days.
+# - build the distribution of a week's total from forecasts of single days;
+# - correct forecasts as the world changes, with a guarantee on their misses.
 
 # %% tags=["parameters"]
 seed = 0
@@ -196,11 +197,10 @@ plt.show()
 # lie below the upper band. Demand grows over the years, so the future is never quite
 # like the past.
 #
-# Each day is one row, or training example. The bakery needs each order a week ahead, so
-# every input must be known a week ahead too. We use the date, and some **lags**, which
-# are earlier values of the demand. All our lags are at least seven days old.
-# `MDNRegressor` reads the day of the week and the season from the date. We do not tell
-# it which days are holidays.
+# The bakery needs each order a week ahead, so every input must be known a week ahead
+# too. We use the date, and some **lags**, which are earlier values of the demand. All
+# our lags are at least seven days old. `MDNRegressor` reads the day of the week and the
+# season from the date. We do not tell it which days are holidays.
 
 # %%
 X = pd.DataFrame(
@@ -230,19 +230,15 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 
 def fitted(rows, targets=t, censored=None):
     model = MDNRegressor(3, n_members=n_members, n_steps=n_steps, random_state=seed)
+    model.set_params(support="positive", transform=None)  # the same in every fold
     return model.fit(X.iloc[rows], targets[rows], censored=censored)
 
 
 in_order = list(TimeSeriesSplit(8, test_size=182, gap=6).split(X))
 parts = [fitted(train).predict_distribution(X.iloc[test]) for train, test in in_order]
-print(parts[0].support)
 
 # %% [markdown]
-# We left the support and the transform at their defaults, so each model chose its own.
-# All eight truncate the mixture at zero, as [chapter 8](08_robot_arm.ipynb) did at a
-# joint's limits, and use no transform. They treat the demand as a real number, since a
-# step of one sandwich is too fine to matter (Exercise 13.1). Because their choices
-# agree, we can join their forecasts into one `Mixture`, which covers four years. We
+# We join the eight sets of forecasts into one `Mixture`, which covers four years. We
 # keep the first year for learning about our own errors, and score the other three.
 
 
@@ -261,8 +257,6 @@ days = X.index[-n_scored:]
 assert len(demand) > 15 * 365, CHANGED
 assert (np.diff(dates) == pd.Timedelta(days=1)).all(), CHANGED
 assert all(part.support == d.support for part in parts), CHANGED
-assert all(part.transform is None for part in parts), CHANGED
-assert d.support.low == 0 and not d.support.step, CHANGED
 
 # %% [markdown]
 # We compare four policies. The first needs no model: it stocks the demand of the same
@@ -379,28 +373,37 @@ assert abs(blocks.mean()) < 2 * error, CHANGED
 # Our policy should run short on 20% of the days, and it ran short more often. That is a
 # warning. As in [chapter 10](10_judging_distributions.ipynb), we compute each day's
 # PIT, $u = F(t)$, which says how high the demand came in its own forecast. A 90%
-# interval should miss 5% of the days on each side.
+# interval should miss 5% of the days on each side. We count the misses in each of three
+# periods.
 
 # %% tags=["nbval-ignore-output"]
+periods = np.where(days.year < 2015, "2013–14", days.year.astype(str))
+
+
+def by_period(events, periods=periods):
+    """The percentage of rows on which each event happened."""
+    events = pd.DataFrame(events).set_axis(periods)
+    shares = events.groupby(level=0).mean()
+    shares.loc["all"] = events.mean()
+    return 100 * shares
+
+
 pit = d.cdf(actual)
 missed = pd.DataFrame({"below": pit < 0.05, "above": pit > 0.95}, days)
-print(f"The 90% intervals cover {coverage(d, actual):.0%} of the days")
-for side, share in missed.mean().items():
-    print(f"Demand is {side} the interval on {share:.0%}")
-in_2015 = days.year == 2015
-for name, chosen in [("In 2015", in_2015), ("On the other days", ~in_2015)]:
-    print(f"{name} they cover {coverage(d[chosen], actual[chosen]):.0%}")
+daily = by_period(missed.assign(covered=~missed.any(axis=1)))
+print(daily.round().astype(int))
 
 # %% tags=["remove-cell"]
-assert 0.76 < coverage(d, actual) < 0.87, CHANGED
-assert missed["above"].mean() > 1.5 * missed["below"].mean(), CHANGED
-assert coverage(d[in_2015], actual[in_2015]) < 0.78, CHANGED
-assert 0.85 < coverage(d[~in_2015], actual[~in_2015]) < 0.94, CHANGED
+assert np.isclose(daily.loc["all", "covered"], 100 * coverage(d, actual)), CHANGED
+assert 76 < daily.loc["all", "covered"] < 87, CHANGED
+assert 85 < daily.loc["2013–14", "covered"] < 94, CHANGED
+assert daily.loc["2015", "covered"] < 78 and daily.loc["2015", "above"] > 18, CHANGED
+assert daily["below"].idxmax() == "2016" and daily.loc["2016", "below"] > 7, CHANGED
 summers = demand[(dates.day_of_week < 5) & dates.month.isin([7, 8, 9])]
 summers = summers.groupby(summers.index.year).median()
 assert summers[2015] > 1.05 * summers.loc[:2014].max(), CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels share three years of dates. Above, weekday demand is near 200 until early 2015, and then rises to about 220. Below, bars show the share of days in each four weeks that fell above or below the 90% interval. The bars for days above it are much the tallest in 2015."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels share three years of dates. Above, weekday demand is near 200 until early 2015, and then rises to about 220. Below, bars show the share of days in each four weeks that fell above or below the 90% interval. The bars for days above it are much the tallest in 2015, and those for days below it are tallest in 2016."}}
 fig, (top, bottom) = plt.subplots(2, figsize=(7, 4.4), sharex=True)
 weekdays = days.day_of_week < 5
 plots.plot_data(days[weekdays], actual[weekdays], ax=top, s=5)
@@ -420,14 +423,13 @@ plt.show()
 # %% [markdown]
 # **Figure 14.4.** Demand on weekdays (the quietest holidays are below the axis), and
 # the share of days outside the 90% interval in each four weeks. The misses are not
-# spread evenly. They gather in 2015, when demand rose.
+# spread evenly. They gather above the interval in 2015, and below it in 2016.
 #
-# So the intervals do not keep their promise of 90%. Outside 2015 they come near it, on
-# average. But in that year demand rose to a new high, and the model forecast too little
-# for months. A change of this kind is called **distribution shift**. Even the conformal
-# guarantee of chapter 10 does not hold here, since it assumes that new rows are
-# exchangeable with old ones. With a real stall, keep counting the misses, because a run
-# of misses on one side is a sign of such a shift.
+# So the intervals do not keep their promise of 90%. They came near it at first. In 2015
+# demand rose to a new high, and the model forecast too little for months. In 2016 it
+# often forecast too much. A change of this kind is called **distribution shift**, or
+# drift. Even the conformal guarantee of chapter 10 does not hold here, since it assumes
+# that new rows are exchangeable with old ones. The last section gives a cure.
 #
 # ### Why not shuffle?
 #
@@ -448,7 +450,6 @@ for name, p in [("In time order", d), ("Shuffled", leaky)]:
 
 # %% tags=["remove-cell"]
 assert all(part.support == d.support for part in parts), CHANGED
-assert all(part.transform is None for part in parts), CHANGED
 assert log_score(leaky, actual) < log_score(d, actual) - 0.03, CHANGED
 assert cost < yearly["the 80% quantile"], CHANGED
 assert coverage(d, actual) + 0.02 < coverage(leaky, actual) < 0.94, CHANGED
@@ -475,8 +476,7 @@ plt.show()
 # All three measures look better, and no real stall could have had these results. The
 # model has trained on the days just before and just after each test day, so it already
 # knows that 2015 was busy. This is **leakage** from the future. If a model will be used
-# to predict later days, test it on later days. The comparisons in `helpers` do so by
-# default when a series has a date column.
+# to predict later days, test it on later days.
 #
 # ## Days that sold out
 #
@@ -521,31 +521,32 @@ assert from_sales["ignored"] > 1.4 * from_sales["declared"], CHANGED
 # and add the seven draws. We do that 500 times for each week, and take a 90% interval.
 
 # %% tags=["nbval-ignore-output"]
-totals = actual.reshape(-1, 7).sum(axis=1)
-draws = d.sample(500, rng).reshape(500, -1, 7).sum(axis=2)
-intervals = {"independent days": np.quantile(draws, [0.05, 0.95], axis=0)}
+weeks = actual.reshape(-1, 7)
+totals = weeks.sum(axis=1)
+draws = {"independent days": d.sample(500, rng).reshape(500, -1, 7)}
 
 
-def report(name):
-    low, high = intervals[name]
-    covered, length = np.mean((low <= totals) & (totals <= high)), np.median(high - low)
-    print(f"{name}: {covered:.0%} of weeks covered, median length {length:.0f}")
-    return covered
+def interval(name):
+    return np.quantile(draws[name].sum(axis=2), [0.05, 0.95], axis=0)
 
 
-independent = report("independent days")
+def covered(name):
+    low, high = interval(name)
+    return (low <= totals) & (totals <= high)
+
+
+print(f"{covered('independent days').mean():.0%} of {len(weeks)} weeks are covered")
 
 # %% tags=["remove-cell"]
 assert days[0].day_name() == "Monday" and len(totals) == 156, CHANGED
-assert independent < min(0.8, coverage(d, actual) - 0.05), CHANGED
+assert covered("independent days").mean() < coverage(d, actual) - 0.05, CHANGED
 
 # %% [markdown]
-# This is even lower than the coverage of single days, so there is a second fault. To
-# find it, let $r_j$ be the residual of day $j$, which is its demand minus its mean.
-# Suppose that every residual has the same width, or standard deviation, $\sigma$, and
-# that every pair has the **correlation** $\rho$. This means that
-# $\langle r_j^2 \rangle = \sigma^2$, and that $\langle r_j r_k \rangle = \rho \sigma^2$
-# for two different days.
+# This is even lower than the coverage of single days. To see why, let $r_j$ be the
+# residual of day $j$, which is its demand minus its mean. Suppose that every residual
+# has the same width $\sigma$, and that every pair has the **correlation** $\rho$. This
+# means that $\langle r_j^2 \rangle = \sigma^2$, and that
+# $\langle r_j r_k \rangle = \rho \sigma^2$ for two different days.
 #
 # The variance of the total is the average of $(r_1 + \dots + r_7)^2$. Multiplying out
 # gives 49 products, of which 7 are squares and 42 involve two different days:
@@ -558,17 +559,24 @@ assert independent < min(0.8, coverage(d, actual) - 0.05), CHANGED
 # $$
 #
 # Independent draws have $\rho = 0$, so they leave out the second term. With $\rho$ as
-# small as $1/6$, that is half of the variance. And we should expect some correlation,
-# because cold weather or a school holiday lasts for days. We measure it on the PITs,
-# since one unexpected holiday could dominate the residuals themselves.
+# small as $1/6$, that is half of the variance.
+#
+# The drift gives us a reason to expect correlation. If the model's level is too low
+# this month, then every day's residual contains that same error. A short cause, such as
+# a cold spell, would link neighbouring days too, but not days that are weeks apart. We
+# measure both on the PITs, since one unexpected holiday could dominate the residuals
+# themselves.
 
 # %% tags=["nbval-ignore-output"]
 u = all_forecasts.cdf(t[-len(all_forecasts) :]).reshape(-1, 7)  # a row for each week
-rho = np.corrcoef(u.T)[np.triu_indices(7, 1)].mean()
-print(f"Average correlation of the PITs of two days in one week: {rho:.2f}")
+rho = {}
+for gap in (0, 1, 4):
+    between = np.corrcoef(u[gap:].T, u[: len(u) - gap].T)[:7, 7:]
+    rho[gap] = between[~np.eye(7, dtype=bool)].mean()  # different days of the week
+    print(f"Weeks apart: {gap}, average correlation: {rho[gap]:.2f}")
 
 # %% tags=["remove-cell"]
-assert 0.25 < rho < 0.7, CHANGED
+assert 0.25 < rho[0] < 0.7 and rho[0] > rho[1] > rho[4] > 0.05, CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Two scatter plots of Wednesday's PIT against Tuesday's. In the real weeks the points gather along the diagonal. For independent draws they fill the square evenly."}}
 fig, axes = plt.subplots(1, 2, figsize=(6.4, 3.4), sharey=True)
@@ -582,6 +590,9 @@ plt.show()
 # %% [markdown]
 # **Figure 14.6.** When Tuesday is busier than its forecast, Wednesday usually is too.
 # Independent errors would partly cancel in a total, but these errors add up.
+#
+# Some of the correlation fades within a week, and some is still there after four. That
+# lasting part is the drift again, seen in another way.
 #
 # ### Drawing the days together
 #
@@ -625,8 +636,8 @@ def together(week, R, size):
 R = np.corrcoef(normal_scores[:52].T)
 by_hand = together(0, R, 10_000)
 by_helpers = d[:7].sample(10_000, rng, correlation=R).sum(axis=1)
-for name, weeks in [("by hand", by_hand), ("sample", by_helpers)]:
-    low, middle, high = np.quantile(weeks, [0.05, 0.5, 0.95])
+for name, sums in [("by hand", by_hand), ("sample", by_helpers)]:
+    low, middle, high = np.quantile(sums, [0.05, 0.5, 0.95])
     print(f"{name}: median {middle:.0f}, 90% interval {low:.0f} to {high:.0f}")
 
 # %% tags=["remove-cell"]
@@ -636,29 +647,28 @@ assert ks_2samp(by_hand, by_helpers).statistic < 0.03, CHANGED
 
 # %% [markdown]
 # Now we do this for every week, and estimate $\mathbf{R}$ each time from all the
-# earlier weeks.
+# earlier weeks. Here is the percentage of weeks covered in each period.
 
 # %% tags=["nbval-ignore-output"]
-ends = []
+joint = []
 for week in range(len(totals)):
     R = np.corrcoef(normal_scores[: 52 + week].T)
-    draws = d[7 * week : 7 * week + 7].sample(500, rng, correlation=R)
-    ends.append(np.quantile(draws.sum(axis=1), [0.05, 0.95]))
-intervals["days drawn together"] = np.transpose(ends)
-covered = report("days drawn together")
+    joint.append(d[7 * week : 7 * week + 7].sample(500, rng, correlation=R))
+draws["days drawn together"] = np.stack(joint, axis=1)
+weekly = by_period({name: covered(name) for name in draws}, periods[::7])
+print(weekly.round().astype(int))
 
 # %% tags=["remove-cell"]
-assert abs(covered - coverage(d, actual)) < 0.06, CHANGED
-assert independent + 0.08 < covered < 0.9, CHANGED
-low, high = intervals["days drawn together"]
-assert np.mean(days[::7][(totals < low) | (totals > high)].year == 2015) > 0.5, CHANGED
-assert round(2 * np.sqrt(0.9 * 0.1 / len(totals)), 2) == 0.05, CHANGED
+alone, linked = weekly["independent days"], weekly["days drawn together"]
+assert (linked > alone).all() and alone["all"] + 8 < linked["all"] < 90, CHANGED
+assert linked["2013–14"] > 85 and linked["2015"] < 72, CHANGED
+assert np.mean(periods[::7][~covered("days drawn together")] == "2015") > 0.5, CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels show each week's total less its forecast mean, over three years, with a blue 90% band. The band from independent days is narrow, and many crosses lie outside it. The band from days drawn together is wider, and fewer do, most of them in 2015."}}
 centres = d.mean().reshape(-1, 7).sum(axis=1)
 fig, axes = plt.subplots(2, figsize=(7, 4.6), sharex=True, sharey=True)
-for ax, name in zip(axes, intervals):
-    (low, high), surprise = intervals[name] - centres, totals - centres
+for ax, name in zip(axes, draws):
+    (low, high), surprise = interval(name) - centres, totals - centres
     out, mondays = (surprise < low) | (surprise > high), days[::7]
     band = {"step": "mid", "color": plots.MIXTURE, "alpha": 0.3, "lw": 0}
     ax.fill_between(mondays, low, high, label="90% interval", **band)
@@ -674,16 +684,152 @@ plt.show()
 # together makes the intervals longer, although no day's forecast has changed. Most of
 # the remaining misses are in 2015.
 #
-# The weeks are now covered about as often as single days, which is still less than 90%.
-# The copula has repaired the second fault, but it cannot repair the daily forecasts.
-# Remember too that we have only 156 weeks. Chance alone can move their coverage by five
-# percentage points, which is two standard errors, and by more when the misses come in
-# runs.
+# The copula is enough while the level is steady, as in 2013–14. But it only widens the
+# intervals, and cannot move them. In 2015 the totals stay above their forecasts for
+# months, and far too many are still missed.
 #
-# There are two other ways to get a total. One model can take all the days as its
-# targets, as in [one of the recipes](how_do_i.md). Or a model can predict each day from
-# the days before it, and draw the days in turn, as in
-# [chapter 15](15_sequences_and_images.ipynb).
+# Wider intervals always cover more, so we should also ask a proper score. The energy
+# score (10.9) judges the seven days as one vector. With the total as its only entry, it
+# is the CRPS of the total. As before, we take standard errors from blocks of four weeks.
+
+
+# %% tags=["nbval-ignore-output"]
+def energy_score(T, t):
+    T_prime = np.roll(T, 1, axis=0)  # Pair each draw with another.
+    to_target, apart = (np.linalg.norm(T - other, axis=-1) for other in (t, T_prime))
+    return (to_target - apart / 2).mean(axis=0)  # (10.9)
+
+
+gains = {}
+for name, view in [("seven days", np.eye(7)), ("their total", np.ones((7, 1)))]:
+    before, after = (energy_score(T @ view, weeks @ view) for T in draws.values())
+    blocks = (before - after).reshape(-1, 4).mean(axis=1)
+    gains[name] = blocks.mean() / before.mean()
+    error = blocks.std(ddof=1) / np.sqrt(len(blocks))
+    print(
+        f"{name}: {before.mean():.1f} independent, {after.mean():.1f} together", end=""
+    )
+    print(f"; gain {blocks.mean():.2f}, with standard error {error:.2f}")
+
+# %% tags=["remove-cell"]
+assert abs(gains["seven days"]) < 0.015 < gains["their total"] < 0.1, CHANGED
+assert blocks.mean() > 2 * error, CHANGED
+
+# %% [markdown]
+# The copula improves the forecast of the total by a few per cent, and hardly changes
+# the score of the seven days. The energy score averages over all directions, and the
+# total is only one of them. A modest correlation changes the others little. So score
+# the quantity on which your decision depends, as well as the whole vector.
+#
+# ## Following the drift
+#
+# We cannot foresee a drift, but we can react to it. Let $q_s$ be the forecast quantile
+# of level $\tau$ for day $s$. As in conformalised quantile regression, we add a margin,
+# and use $q_s + b_s$. But now the margin changes from day to day.
+#
+# Let $I_s$ be 1 if the demand exceeds $q_s + b_s$, and 0 otherwise. We want this to
+# happen on a share $1 - \tau$ of the days. So we raise the margin when it does, and
+# lower it a little when it does not. The first order that day $s$ can affect is the one
+# for day $s + 7$. Starting from margins of zero, with a learning rate $\eta$,
+#
+# $$
+# b_{s+7} = b_{s+6} + \eta \, \bigl(I_s - (1 - \tau)\bigr) . \tag{14.7}
+# $$
+#
+# This is a form of **adaptive conformal prediction**. It is also gradient descent on
+# the risk. The slope (14.3) is proportional to $F(a) - \tau$, and $1 - I_s$ is one
+# day's estimate of $F(a)$.
+#
+# ### A guarantee without exchangeability
+#
+# Add up (14.7) over $n$ days. Every margin cancels but the last. Dividing by $\eta n$
+# leaves
+#
+# $$
+# \frac1n \sum_{s=1}^{n} I_s - (1 - \tau) = \frac{b_{n+7}}{\eta n} .
+# $$
+#
+# The left side is the error in our rate of misses, so we need only show that the margin
+# cannot run away. Suppose that no forecast is out by more than $B$, so that
+# $|t_s - q_s| \le B$. The margin rises on day $s + 7$ only if $I_s = 1$, which needs
+# $b_s < B$. In the seven days since, it has gained at most $7\eta$. So no rise takes it
+# above $B + 7\eta$. In the same way, no fall takes it below $-B - 7\eta$. Therefore
+#
+# $$
+# \biggl| \frac1n \sum_{s=1}^{n} I_s - (1 - \tau) \biggr|
+# \le \frac{B + 7\eta}{\eta n} . \tag{14.8}
+# $$
+#
+# The bound shrinks to zero as the days pass. We used no probability, so it holds for
+# *every* sequence of demands. Let us try a hard one, in which the forecast is always 10
+# too low for 300 days, then 10 too high for 300, and so on.
+
+
+# %%
+def adapt(q, t, tau, rate=1):
+    """The quantiles q, corrected by (14.7)."""
+    b = np.zeros(len(t) + 7)
+    for s in range(len(t)):
+        exceeded = t[s] > q[s] + b[s]
+        b[s + 7] = b[s + 6] + rate * (exceeded - (1 - tau))
+    return q + b[:-7]
+
+
+n = np.arange(1, 6001)
+jumping = np.where(n // 300 % 2, -10, 10)
+share = np.cumsum(jumping > adapt(0 * n, jumping, 0.8)) / n
+used = abs(share - 0.2) / ((10 + 7) / n)
+print(f"Exceeded on {share[-1]:.1%} of the days")
+print(f"At its worst, the error is {used.max():.0%} of the bound (14.8)")
+
+# %% tags=["remove-cell"]
+assert 0.5 < used.max() <= 1, CHANGED
+
+# %% [markdown]
+# Now we correct three quantiles of the real forecasts: the two ends of the interval,
+# and the stock. We take $\eta$ to be one sandwich, and Exercise 14.5 tries others.
+
+# %% tags=["nbval-ignore-output"]
+quantiles = {tau: d.ppf(tau) for tau in (0.05, 0.8, 0.95)}
+adapted = {tau: adapt(q, actual, tau) for tau, q in quantiles.items()}
+outside = pd.DataFrame(
+    {"below": actual < adapted[0.05], "above": actual > adapted[0.95]}
+)
+corrected = by_period(outside.assign(covered=~outside.any(axis=1)))
+print(corrected.round().astype(int))
+saving = score("the 80% quantile", quantiles[0.8]) - score("adapted", adapted[0.8])
+
+# %% tags=["remove-cell"]
+assert (abs(corrected.loc["all", ["below", "above"]] - 5) < 1).all(), CHANGED
+assert (abs(corrected["covered"] - 90) < 5).all(), CHANGED
+assert abs(np.mean(actual > adapted[0.8]) - 0.2) < 0.01, CHANGED
+assert saving.mean() > 0 and saving[periods == "2015"].sum() > saving.sum() / 2, CHANGED
+assert corrected.loc["2016", "below"] > corrected.loc["2016", "above"], CHANGED
+assert (adapted[0.95] - quantiles[0.95])[periods == "2015"].max() > 8, CHANGED
+assert (adapted[0.05] - quantiles[0.05])[periods == "2016"].min() < -2, CHANGED
+largest = abs(actual - quantiles[0.95]).max()
+assert (largest + 7) / n_scored > 0.1, CHANGED
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Two lines show the margins added to the ends of the 90% interval over three years. The margin of the upper end stays near zero until early 2015, climbs steeply, and then sinks slowly. The margin of the lower end rises in 2015 and falls below zero in 2016."}}
+fig, ax = plt.subplots(figsize=(7, 3))
+ax.axhline(0, color=plots.DATA, lw=0.8)
+ends = {"upper end": (0.95, plots.MIXTURE), "lower end": (0.05, plots.COMPONENTS[0])}
+for name, (tau, colour) in ends.items():
+    ax.plot(days, adapted[tau] - quantiles[tau], color=colour, lw=1.5, label=name)
+ax.set_xticks(pd.to_datetime(["2014", "2015", "2016"]), ["2014", "2015", "2016"])
+ax.set(ylabel="margin $b_s$ (sandwiches)")
+fig.legend(loc="outside upper center", ncols=2)
+plt.show()
+
+# %% [markdown]
+# **Figure 14.8.** The margins follow the drift. The upper end of the interval is pushed
+# up in 2015, and the lower end is pushed down in 2016.
+#
+# Each side is now missed on about 5% of the days, and every period is covered nearly as
+# promised, though the misses of 2016 are still mostly below. That is much better than
+# (14.8) guarantees, since a surprise holiday makes $B$ large. The stall also saves
+# money, mainly in 2015. But the guarantee is only an average over time. It says nothing
+# of any one day, and a useless forecast would earn it too.
 #
 # ## Exercises
 #
@@ -787,6 +933,30 @@ for correlation, ratio in ratios.items():
     assert abs(ratio - np.sqrt(7 / (1 + 6 * correlation))) < 0.04, CHANGED
 
 # %% [markdown]
+# ### Exercise 14.5: how fast to adapt? (medium)
+#
+# The bound (14.8) improves as $\eta$ grows. Why not make $\eta$ very large? Compare the
+# stall's costs with rates of 0.25, 1 and 8.
+
+# %% [markdown]
+# #### Solution
+#
+# The bound concerns only how often we miss, and not by how much. A large rate chases
+# the noise, so the stock swings between too high and too low. It runs short on the
+# right share of the days, and yet costs more than no correction at all. To choose a
+# rate, compare costs on days before those that you will score.
+
+# %% tags=["nbval-ignore-output"]
+by_rate = {}
+for rate in (0.25, 1, 8):
+    by_rate[rate] = score(
+        f"rate {rate}", adapt(quantiles[0.8], actual, 0.8, rate)
+    ).mean()
+
+# %% tags=["remove-cell"]
+assert by_rate[0.25] < costs["the 80% quantile"].mean() < by_rate[8], CHANGED
+
+# %% [markdown]
 # ## Take-aways
 #
 # - The best action has the least expected cost. The model gives the distribution, and
@@ -798,7 +968,9 @@ for correlation, ratio in ratios.items():
 #   hide the errors that come from a changing world.
 # - Sales are censored demand. Tell the model which days sold out.
 # - Forecasts of single days do not give the distribution of a total. You also need to
-#   know how their errors are correlated.
+#   know how their errors are correlated, and a lasting error in the level is one cause.
+# - A margin that rises after each miss keeps the long-run rate of misses on target,
+#   however the world drifts.
 #
 # ## Quick questions
 #
@@ -849,4 +1021,5 @@ for correlation, ratio in ratios.items():
 # textbook on forecasting, back-tests included. Where a Gaussian copula is too simple,
 # the draws for each day can be reordered so that their ranks match those of past weeks.
 # That is the Schaake shuffle, which [Clark and others (2004)](bibliography.md) use for
-# rain and temperature.
+# rain and temperature. [Gibbs and Candès (2021)](bibliography.md) introduced adaptive
+# conformal prediction, in a form that adjusts the level instead of a margin.
