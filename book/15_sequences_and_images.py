@@ -25,7 +25,7 @@
 # - put a mixture on the end of a PyTorch network of your own;
 # - predict the angle of a turned digit, and the chance that the answer is upside down;
 # - derive the loss for a sequence, and train on sequences of unequal length;
-# - draw whole futures for the car, each of which stays on one road.
+# - draw whole futures for the car, each of which stays on one road, and score them.
 
 # %% tags=["parameters"]
 seed = 0
@@ -59,14 +59,14 @@ CHANGED = (
 # Think of a network as two parts. The **body** turns the input into a vector of
 # features, $h$. The **head** is one linear layer, which turns $h$ into the outputs $z$.
 # For a mixture, these outputs give each component a mixing coefficient, a centre and a
-# width, or standard deviation. The loss $E$ depends on the body only through $z$. So
-# once we have $\delta = \partial E / \partial z$, back-propagation can carry it through
-# any body at all.
+# width. The loss $E$ depends on the body only through $z$. So once we have
+# $\delta = \partial E / \partial z$, back-propagation can carry it through any body at
+# all.
 #
 # `MixtureHead`, which we met in [chapter 7](07_training.ipynb), is that layer together
 # with its loss. Let us check that PyTorch's gradient at its outputs is the $\delta$
 # that we derived in [chapter 6](06_loss_and_gradient.ipynb). The loss is an average
-# over 100 rows, or training examples, so we multiply it by 100.
+# over 100 rows, so we multiply it by 100.
 
 # %%
 head = MixtureHead(in_features=8, n_components=3)
@@ -244,6 +244,7 @@ for name, error in errors.items():
     print(f"{name}: median error {np.median(error):.1f}°")
     print(f"  sideways {sideways:.1%} + upside down {flipped:.1%}", end=" ")
     print(f"= {sideways + flipped:.1%}")
+    print(f"  in the wrong half of the circle: {np.mean(error > 90):.1%}")
 
 # %% tags=["remove-cell"]
 squares, mode = errors.values()
@@ -253,6 +254,7 @@ assert np.mean((squares > 30) & (squares < 150)) > 0.015, CHANGED
 assert np.mean((mode > 30) & (mode < 150)) < 0.01, CHANGED
 assert np.mean(squares >= 150) < np.mean(mode >= 150) < 0.25, CHANGED
 assert abs(np.mean(squares > 30) - np.mean(mode > 30)) < 0.03, CHANGED
+assert np.mean(squares > 90) < np.mean(mode > 90), CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Two histograms of the error, from 0 to 180 degrees, on a logarithmic scale. Least squares has a peak at 0 and errors of every other size. The mixture's mode has a peak at 0, a smaller one at 180, and almost nothing between."}}
 fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
@@ -267,9 +269,13 @@ plt.show()
 # Least squares makes errors of every size. The mode is nearly always either right or
 # upside down.
 #
-# The mode has the smaller median error. But the two networks are more than 30° wrong
-# about equally often. If a picture really has two answers, any single guess must
-# sometimes be the wrong one. What a model can do is to tell us when that is likely.
+# The mode has the smaller median error, and the two networks are more than 30° wrong
+# about equally often. But the mode is in the wrong half of the circle *more* often. If
+# a picture really has two answers, any single guess must sometimes be wrong. That does
+# not explain the excess, since by (15.1) two perfect networks would both choose the
+# more probable half. So part of it is the mixture's own error: a richer output does not
+# make a better classifier of up and down. What a model can still do is to tell us when
+# a wrong answer is likely.
 #
 # ### How likely is a wrong answer?
 #
@@ -323,12 +329,14 @@ for name, values in doubts.items():
     print(name)
     for label, shares in zip(["doubt", "wrong"], tables[name].T):
         print(f"  {label}", *(f"{share:4.0%}" for share in shares))
+symmetric = np.isin(labels, [0, 1, 5, 8])
+print(f"The mixture's doubt is {doubt[symmetric].mean():.0%} for 0, 1, 5 and 8", end="")
+print(f", and {doubt[~symmetric].mean():.0%} for the rest")
 
 # %% tags=["remove-cell"]
 for table in tables.values():
     assert table[0, 1] < 0.04 and table[-1, 1] > 0.2, CHANGED
     assert abs(table[:, 0] - table[:, 1]).max() < 0.13, CHANGED
-symmetric = np.isin(labels, [0, 1, 5, 8])
 assert doubt[symmetric].mean() > 1.3 * doubt[~symmetric].mean(), CHANGED
 
 # %% [markdown]
@@ -356,10 +364,10 @@ assert doubt[symmetric].mean() > 1.3 * doubt[~symmetric].mean(), CHANGED
 
 
 # %%
-def simulate(n, speed=None):
+def simulate(n, speed=None, start=0):
     speed = 0.6 + 0.4 * torch.rand(n) if speed is None else speed
     bearing = torch.where(torch.rand(n) < 0.6, 0.6, -0.6)  # radians
-    place, moves = torch.zeros(n, 2), []
+    place, moves = start + torch.zeros(n, 2), []
     for _ in range(24):
         heading = bearing * (place[:, 0] > 6)  # The fork is at 6.
         move = speed[:, None] * torch.stack([heading.cos(), heading.sin()], dim=1)
@@ -619,10 +627,64 @@ plt.show()
 # needs the **joint** distribution. We met the same fault when we added independent days
 # in [chapter 14](14_decisions.ipynb).
 #
+# ### Scoring whole futures
+#
+# So far we have judged one car's futures by eye. To compare the methods fairly, we
+# watch 200 new cars for five seconds, and draw 40 futures for each. The target is the
+# car's next twelve places, a vector of 24 numbers, and we use the energy score (10.9).
+# It needs only draws, so it can also judge the shuffled tracks, and the single track of
+# least squares. The simulator, which knows each car's speed, shows what is possible.
+
+# %%
+speeds = 0.6 + 0.4 * torch.rand(200)
+cars = simulate(200, speeds)[:, :17]
+starts = cars[:, :5].repeat(40, 1, 1)
+true_moves = simulate(40 * 200, speeds.repeat(40), start=starts.sum(dim=1))[:, :12]
+squares_moves = squares_network(starts)[:, -1].reshape(-1, 12, 2)
+
+forecasts = {
+    "simulator": torch.cat([starts, true_moves], dim=1).cumsum(dim=1).numpy(),
+    "roll-outs": roll_out(starts, lambda p: p.sample()),
+    "least squares": torch.cat([starts, squares_moves], dim=1).cumsum(dim=1).numpy(),
+}
+forecasts = {name: T.reshape(40, 200, 17, 2)[:, :, 5:] for name, T in forecasts.items()}
+seconds = forecasts["roll-outs"].transpose(2, 0, 1, 3)
+forecasts["each second alone"] = np.stack([rng.permutation(s) for s in seconds], axis=2)
+
+# %% [markdown]
+# Beside the score of the whole track, we score each second's place separately and take
+# the average.
+
+
+# %% tags=["nbval-ignore-output"]
+def energy_score(T, t):
+    T_prime = np.roll(T, 1, axis=0)  # Pair each draw with another.
+    to_target, between = (np.linalg.norm(T - other, axis=-1) for other in (t, T_prime))
+    return (to_target - between / 2).mean()  # (10.9)
+
+
+places = cars.cumsum(dim=1).numpy()[:, 5:]
+whole, single = {}, {}
+for name, T in forecasts.items():
+    whole[name] = energy_score(T.reshape(40, 200, 24), places.reshape(200, 24))
+    single[name] = energy_score(T, places)
+    print(f"{name:>17}: whole track {whole[name]:.2f}, one second {single[name]:.2f}")
+
+# %% tags=["remove-cell"]
+assert abs(whole["roll-outs"] / whole["simulator"] - 1) < 0.12, CHANGED
+assert whole["least squares"] > 1.6 * whole["roll-outs"], CHANGED
+assert whole["each second alone"] > 1.15 * whole["roll-outs"], CHANGED
+assert abs(single["each second alone"] / single["roll-outs"] - 1) < 0.03, CHANGED
+
+# %% [markdown]
+# The roll-outs come close to the simulator, and least squares is far behind. Judged one
+# second at a time, the shuffled tracks are as good as the roll-outs. Only the score of
+# the whole track notices that they jump between the roads.
+#
 # Roll-outs have a weakness of their own. The network was trained only on real tracks,
 # but in a roll-out it reads its own draws. One unlikely draw can give it an input
 # unlike any that it trained on, and its later errors may then grow. This is called
-# **exposure bias**. A low loss on single moves does not rule it out, so always look at
+# **exposure bias**. A low loss on single moves does not rule it out, so always score
 # some long roll-outs too.
 #
 # ## Exercises
@@ -745,6 +807,7 @@ assert round(fork, 2) == 0.67 and oracle < ours < oracle + 0.3, CHANGED
 # - Replace padding before any arithmetic, and mask it out of the loss.
 # - To draw a future, draw one move and feed it back. Feeding back the mean, or drawing
 #   each second separately, gives tracks that no real car would follow.
+# - Judge whole futures by a score of the whole track, such as the energy score.
 #
 # ## Quick questions
 #
