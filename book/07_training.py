@@ -40,7 +40,15 @@ import pandas as pd
 from scipy.special import log_softmax, logsumexp, softmax
 from threadpoolctl import threadpool_limits
 
-from helpers import MDNRegressor, Mixture, coverage, log_score, mdn_loss, plots
+from helpers import (
+    MDNRegressor,
+    Mixture,
+    PlainMDN,
+    coverage,
+    log_score,
+    mdn_loss,
+    plots,
+)
 from helpers.datasets import load_weather, make_inverse_sine, sine_forward
 
 threadpool_limits(1)  # On matrices this small, threads only wait for each other.
@@ -468,13 +476,12 @@ assert log_score(predicted, y_test) < -0.9, CHANGED
 # %% [markdown]
 # ### A mixture for a table
 #
-# For a table, use `MDNRegressor`. It runs this chapter's loop in NumPy, on a small
-# random **mini-batch** of rows at each step. A flexible network will in time memorise
-# its rows, so it adds two kinds of regularisation. **Weight decay** shrinks the weights
-# a little at each step. **Early stopping** holds out some rows, and keeps the weights
-# that do best on them. [Chapter 9](09_when_training_fails.ipynb) explains its other
-# precautions, and [the benchmarks](../docs/benchmarks.md#what-each-part-is-worth) say
-# what the main ones are worth.
+# `PlainMDN` is this chapter's network and loop, as a scikit-learn estimator. A flexible
+# network will in time memorise its rows, so for everyday use there is `MDNRegressor`.
+# It trains on a small random **mini-batch** of rows at each step, and adds two kinds of
+# regularisation. **Weight decay** shrinks the weights a little at each step. **Early
+# stopping** holds out some rows, and keeps the weights that do best on them.
+# [Chapter 9](09_when_training_fails.ipynb) explains its other precautions.
 #
 # ## Back to New York
 #
@@ -493,7 +500,7 @@ seen, test = weather.iloc[seen_rows], weather.iloc[test_rows]
 # ### A leak
 #
 # With so many readings, it is tempting to use a large network with many components, and
-# trust early stopping alone to prevent overfitting. By default it holds out *rows* at
+# trust early stopping alone to prevent overfitting. `MDNRegressor` holds out *rows* at
 # random. With `groups` it holds out whole days. We train the same network both ways,
 # and compare its loss on the rows that it held out with its loss on the test days.
 
@@ -560,20 +567,13 @@ plt.show()
 # Closing the leak does not create more data. The table is much smaller than it looks,
 # with fewer than 300 different days to learn from. So for our answer we keep one random
 # reading from each day, and size the model for the question: two components, one for
-# the warming half of the year and one for the cooling half, in an ensemble of five
-# small networks.
+# the warming half of the year and one for the cooling half, and one hidden layer of
+# four units.
 
 # %%
 daily = seen.groupby("day").sample(1, random_state=seed)
 
-model = MDNRegressor(
-    n_components=2,
-    support="real",
-    n_members=5,
-    hidden_layer_sizes=(16,),
-    n_steps=2000,
-    random_state=seed,
-)
+model = PlainMDN(n_components=2, hidden_layer_sizes=(4,), random_state=seed)
 model.fit(daily[["temperature"]], daily["day"])
 on_test = model.predict_distribution(test[["temperature"]])
 
