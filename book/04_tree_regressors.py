@@ -24,6 +24,7 @@
 # - derive a booster's leaf values and splits, and check them against both libraries;
 # - see how the two grow a tree, bin a feature, and treat missing values and categories;
 # - compare five tree regressors without leakage, and ask which features they use;
+# - tune a model of prices on their logarithm;
 # - watch all five fail on an inverse problem.
 
 # %% tags=["parameters"]
@@ -40,7 +41,7 @@ from sklearn.metrics import root_mean_squared_error as rmse
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
-from helpers import feature_importances, plots, tree_regressors
+from helpers import TableRegressor, feature_importances, plots, tree_regressors
 from helpers.datasets import load_table, make_inverse_sine, sine_forward
 
 plots.use_style()
@@ -57,9 +58,9 @@ CHANGED = (
 # %% [markdown]
 # ## Bagging: average deep trees
 #
-# We return to the noisy curve of chapter 3, where a deep tree passed through every row
-# (every training example). If we had many training sets, we could grow a tree on each,
-# and their errors would partly cancel.
+# We return to the noisy curve of chapter 3, where a deep tree passed through every row.
+# If we had many training sets, we could grow a tree on each, and their errors would
+# partly cancel.
 #
 # We have only one, so we imitate the others. A **bootstrap sample** draws $n$ rows from
 # our $n$, with replacement. Growing a tree on each of $B$ such samples and averaging
@@ -133,7 +134,7 @@ plt.show()
 # The **random forest** of [Breiman (2001)](bibliography.md) lowers $\rho$. Each split
 # may choose only among a random subset of the features, of size `max_features`, so the
 # trees differ more. For regression, scikit-learn's default is all the features, which
-# is plain bagging.
+# is plain bagging. We will measure the effect on a real table.
 #
 # ## Boosting: add shallow trees
 #
@@ -466,9 +467,8 @@ plt.show()
 # inside the bins. Even with ten bins, the best edge has 89% of the best gain, and the
 # libraries use about 250 bins by default.
 #
-# There is a second saving. A parent's histogram is the sum of its children's, so only
-# the smaller child needs a pass over its rows. Histograms are the default in both
-# libraries, and XGBoost keeps the slower search as `tree_method="exact"`.
+# A parent's histogram is the sum of its children's, so only the smaller child needs a
+# pass over its rows. XGBoost keeps the slower search as `tree_method="exact"`.
 #
 # ### Missing values
 #
@@ -569,18 +569,15 @@ plt.show()
 # **Figure 4.5.** After sorting, one cut (dashed) separates the most expensive
 # neighbourhoods from the others.
 #
-# Give such a column pandas' `category` type, and give XGBoost
-# `enable_categorical=True`. XGBoost matches our sorted split. But the $D / K$ of a rare
-# category is mostly noise, so sorting can overfit. LightGBM guards against this, and
-# gains slightly less on the training rows. It leaves rare categories out of the sort
-# (`cat_smooth`), and adds to $\lambda$ for these splits (`cat_l2`).
+# Give such a column pandas' `category` type. The $D / K$ of a rare category is mostly
+# noise, so sorting can overfit. LightGBM leaves rare categories out of the sort, which
+# is why it gains slightly less here.
 #
 # ## Comparing models on real tables
 #
 # ### Keep near copies together
 #
-# Before we compare scores, we must make sure that they measure what we want. In the
-# concrete table, one recipe is often tested at several ages, and some recipes appear
+# In the concrete table, one recipe is often tested at several ages, and some recipes appear
 # again with their amounts rounded. If we divide the rows at random, a model is scored
 # on near copies of its training rows. This is a form of **data leakage**.
 #
@@ -595,9 +592,8 @@ recipe = fclusterdata(concrete.drop(columns="age"), 2, "distance", "chebyshev")
 print(f"{len(concrete):,} samples come from {len(set(recipe))} recipes")
 
 # %% [markdown]
-# We cross-validate LightGBM with and without these groups, and do the same for a linear
-# model. Concrete hardens quickly at first and slowly later, so the linear model is
-# given the logarithm of the age.
+# We cross-validate LightGBM and a linear model, with and without these groups. Concrete
+# hardens quickly at first, so the linear model gets the logarithm of the age.
 
 # %%
 from sklearn.linear_model import LinearRegression
@@ -626,6 +622,55 @@ assert leaky["Linear regression"] > 0.93 * grouped["Linear regression"], CHANGED
 # at another age. An engineer with a *new* recipe should expect the grouped score. The
 # linear model cannot memorise recipes and hardly changes, so the leak also exaggerates
 # the lead of the trees.
+#
+# ### What `max_features` does
+#
+# On a real table we cannot draw new training sets, but we can measure each tree's error
+# on the held-out rows, $e_b = T_b - t$. The forest's error is the average of the $e_b$, so its square is the
+# average of all $B^2$ products $e_b e_{b'}$. That is the sum which gave (4.1).
+#
+# So (4.1) also gives the forest's mean squared error, if $v$ is one tree's mean squared
+# error and $\rho v$ is the mean product for two different trees. Both now include the
+# bias and the noise, which all the trees share.
+
+# %%
+from sklearn.ensemble import RandomForestRegressor
+
+
+def tree_errors(forest):
+    """Each tree's error on every held-out sample, shape (B, n)."""
+    X, t, parts = concrete.to_numpy(), strength.to_numpy(), []
+    for old, new in by_recipe:
+        forest.fit(X[old], t[old])
+        parts.append([tree.predict(X[new]) - t[new] for tree in forest.estimators_])
+    return np.hstack(parts)
+
+
+B, forests = 40, {}
+for size in (8, 5, 3, 2, 1):
+    forest = RandomForestRegressor(B, max_features=size, random_state=seed)
+    e = tree_errors(forest)
+    products = e @ e.T / e.shape[1]
+    v = products.diagonal().mean()
+    rho = products[np.triu_indices(B, 1)].mean() / v
+    error = np.sqrt(rho * v + (1 - rho) * v / B)  # (4.1)
+    forests[size] = {"ρ": rho, "RMSE of a tree": np.sqrt(v), "of the forest": error}
+pd.DataFrame(forests).T.rename_axis(columns="max_features").round(2)
+
+# %% tags=["remove-cell"]
+from sklearn.model_selection import cross_val_predict
+
+direct = cross_val_predict(forest, concrete, strength, cv=by_recipe)
+assert np.isclose(rmse(strength, direct), error) and concrete.shape[1] == 8, CHANGED
+rhos, singles, together = pd.DataFrame(forests).to_numpy()
+assert (np.diff(rhos) < 0).all() and (np.diff(singles) > 0).all(), CHANGED
+assert np.ptp(together[:3]) < 0.04 * together[0], CHANGED
+assert together[-1] > 1.07 * together[0], CHANGED
+
+# %% [markdown]
+# Fewer features do lower $\rho$. The cost is that each tree gets worse, because a split
+# often cannot use the feature that it needs. From all eight features down to three, the
+# two effects nearly cancel. With one, the forest is clearly worse than bagging.
 #
 # ### Time, and the size of a tree
 #
@@ -671,22 +716,22 @@ assert dollars[3] > 1.15 * dollars[2], CHANGED
 
 # %% [markdown]
 # Your times will differ, but histograms are several times faster than the exact search,
-# and here they are as accurate. The gap between the two libraries is much smaller.
+# and here they are as accurate.
 # Sixteen bins are too few, because the price changes a great deal within one bin.
 #
 # Next we vary the size of the trees, on all the training rows and on a sample of 1,200.
-# We give both libraries the same $\lambda$ and the same smallest leaf, so that we
-# compare the rules of growth.
+# To compare the rules of growth, we use XGBoost for both, and change only
+# `grow_policy`.
 
 # %%
 samples = {"small": rng.choice(train, n_diamonds, replace=False), "large": train}
+policies = {"level-wise": "depthwise", "leaf-wise": "lossguide"}
 by_size = {}
 for size, rows in samples.items():
-    for depth in (2, 3, 4, 6, 8):
-        leaf_wise = LightGBM(num_leaves=2**depth, reg_lambda=1, min_child_samples=1)
-        by_size[size, 2**depth] = {
-            "XGBoost, level-wise": trial(XGBoost(max_depth=depth), rows),
-            "LightGBM, leaf-wise": trial(leaf_wise, rows),
+    for leaves in (4, 8, 16, 64, 256):
+        by_size[size, leaves] = {
+            rule: trial(XGBoost(grow_policy=name, max_leaves=leaves, max_depth=0), rows)
+            for rule, name in policies.items()
         }
 sizes = pd.DataFrame(by_size).T.map(lambda result: result["RMSE (dollars)"])
 
@@ -695,8 +740,7 @@ small, large = sizes.loc["small"], sizes.loc["large"]
 for table in (small, large):
     assert (table.loc[[4, 8]].diff(axis=1).iloc[:, 1] < 0).all(), CHANGED
 assert (small.idxmin() < large.idxmin()).all(), CHANGED
-assert small.loc[256].iloc[1] > 1.1 * small.iloc[:, 1].min(), CHANGED
-assert small.loc[256].idxmax() == "LightGBM, leaf-wise", CHANGED
+assert (small.loc[256] > small.loc[[16, 64]].max()).all(), CHANGED
 assert np.ptp(large.min()) < 0.05 * large.min().min(), CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Validation error against the number of leaves, for a small and a large training set, with a line for each rule of growth. On the small set both lines fall and then rise. On the large set both fall and level off together. In both panels the leaf-wise line is lower when there are few leaves."}}
@@ -713,8 +757,8 @@ plt.show()
 
 # %% [markdown]
 # **Figure 4.6.** With few leaves, leaf-wise growth makes better use of them. Large
-# trees overfit the small table, especially when they grow leaf-wise. On the large
-# table, the two rules reach nearly the same error.
+# trees overfit the small table under either rule. On the large table, the two
+# rules reach nearly the same error.
 #
 # These are the settings that matter, with their defaults.
 #
@@ -747,21 +791,19 @@ assert stated.items() <= LightGBM().get_params().items(), CHANGED
 # %% [markdown]
 # ### Five regressors, tuned equally
 #
-# The defaults differ, so a comparison without tuning would mostly compare the defaults.
-# We take a tree, a forest and the three boosters from `tree_regressors`, and give each
-# four candidate settings.
+# An untuned comparison would mostly compare these defaults. So we give a tree, a forest
+# and the three boosters four candidate settings each.
 #
 # The choice among the candidates is part of fitting, so it must not see the rows that
 # are scored. Inside each fold, `GridSearchCV` holds out a validation set from that
 # fold's training rows, chooses a candidate, and fits it again. This is **nested
-# cross-validation**. Both the outer and the inner split keep each recipe together. We
-# also score the linear model again, as a baseline.
+# cross-validation**. Both the outer and the inner split keep each recipe together.
 
 # %%
 from sklearn.model_selection import GridSearchCV
 
 models = tree_regressors(random_state=seed)
-models["Random forest"].set_params(n_estimators=40)  # By (4.1), more would add little.
+models["Random forest"].set_params(n_estimators=B)  # By (4.1), more would add little.
 boosters = ["Gradient boosting", "XGBoost", "LightGBM"]
 candidates = {
     "Decision tree": {"min_samples_leaf": [30, 10, 3, 1]},
@@ -779,58 +821,125 @@ by_fold = pd.DataFrame(
 )
 by_fold["Linear regression"] = linear
 
+# %% [markdown]
+# Some folds are hard for every model, so we subtract LightGBM's score *within each
+# fold*. This is a **paired comparison**. Its standard error is only a rough guide,
+# because the folds share training rows.
+
+# %%
+gaps = by_fold.sub(by_fold["LightGBM"], axis=0).drop(columns="LightGBM")
+summary = {"RMSE": by_fold.mean(), "gap": gaps.mean(), "standard error": gaps.sem()}
+pd.DataFrame(summary).fillna(0).sort_values("RMSE").round(2)
+
 # %% tags=["remove-cell"]
 errors = by_fold.mean()
 ensembles = errors[["Random forest", *boosters]]
 assert ensembles.max() < 0.85 * errors["Decision tree"], CHANGED
 assert ensembles.max() < errors["Linear regression"] < errors["Decision tree"], CHANGED
-assert np.ptp(errors[boosters]) < np.ptp(by_fold[boosters], axis=0).min(), CHANGED
+assert (gaps["Decision tree"] > 1).all() and gaps["Random forest"].mean() > 0, CHANGED
+others = gaps[["Gradient boosting", "XGBoost"]]
+assert (others.min() < 0).all() and (others.max() > 0).all(), CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "A dot plot of RMSE on concrete, with a row for each of six models. The three boosters are furthest left and overlap, the forest is close to them, linear regression comes next, and the single tree is well to the right."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "A dot plot of each model's RMSE minus LightGBM's in the same fold, with a dashed line at zero. The dots of the other two boosters lie on both sides of the line. Those of the forest and of linear regression lie mostly to its right, and those of the single tree furthest to the right."}}
 fig, ax = plt.subplots(figsize=(6.4, 3))
-plots.plot_comparison(by_fold.unstack().to_frame("rmse"), ax=ax)
-ax.set_xlabel("RMSE on held-out recipes (MPa)")
+in_order = gaps[gaps.mean().sort_values().index]
+plots.plot_comparison(in_order.unstack().to_frame("rmse"), ax=ax)
+ax.axvline(0, color=plots.TRUTH, lw=1, ls="--", zorder=0)
+ax.set_xlabel("RMSE minus LightGBM's in the same fold (MPa)")
 plt.show()
 
 # %% [markdown]
 # **Figure 4.7.** Each small dot is a fold, and the large marker is their mean. The
-# large improvement is from one tree to many. The three boosters differ from each other
-# by less than their folds do.
+# single tree loses in every fold, and the forest on average. Each of the other boosters
+# beats LightGBM in some folds and loses in others.
 #
-# For a quick look at a table of your own, `compare_tree_regressors` scores the same
-# five models without tuning, and accepts `groups`.
+# ### Prices: a logarithmic target
+#
+# An error of 20,000 dollars is serious for a cheap house and small for a mansion, but
+# squared error counts the two alike. To count *ratios*, compare logarithms. This gives
+# the **root mean squared logarithmic error**:
+#
+# $$
+# \begin{gathered}
+# \text{RMSLE} = \sqrt{\frac1n \sum_q r_q^2} , \cr
+# r_q = \ln \frac{1 + f(x_q)}{1 + t_q} .
+# \end{gathered} \tag{4.6}
+# $$
+#
+# The 1 allows a target of zero. The logarithm of a ratio near 1 is about the ratio minus 1, so an RMSLE of 0.15 means
+# errors of roughly 15%.
+#
+# Since $r_q = \ln(1 + f) - \ln(1 + t_q)$, this is the ordinary RMSE for the target
+# $\ln(1 + t)$. So we need no new booster. We fit that target, and undo the logarithm
+# afterwards, which `TransformedTargetRegressor` does for us.
+#
+# We search for the size of the trees on the Ames houses. `TableRegressor` turns text
+# columns into numbers, and learns how from each fold's training rows. In a parameter's
+# name, each `__` leads into the next model.
+
+# %%
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.model_selection import train_test_split
+
+columns = ["Gr_Liv_Area", "Total_Bsmt_SF", "Year_Built", "Neighborhood", "Overall_Cond"]
+sold, offered, sold_for, worth = train_test_split(
+    ames[columns], price, test_size=0.3, random_state=seed
+)
+on_logs = TransformedTargetRegressor(
+    TableRegressor(LightGBM()), func=np.log1p, inverse_func=np.expm1
+)
+choices = {"regressor__estimator__num_leaves": [2, 8, 32, 128]}
+folds = KFold(3, shuffle=True, random_state=seed)
+on_prices = GridSearchCV(
+    on_logs, choices, scoring="neg_root_mean_squared_log_error", cv=folds
+).fit(sold, sold_for)
+tried = -on_prices.cv_results_["mean_test_score"]
+print("RMSLE with 2, 8, 32 and 128 leaves:", tried.round(3))
+
+# %% [markdown]
+# We score the winner by (4.6), on houses that the search never saw, and ask where its
+# squared error comes from.
+
+# %%
+f = on_prices.predict(offered)
+r = np.log((1 + f) / (1 + worth))
+print(f"Held-out RMSLE: {np.sqrt(np.mean(r**2)):.3f}")
+dear, from_dear = worth > worth.quantile(0.8), {}
+for unit, squares in {"dollars": (f - worth) ** 2, "logarithms": r**2}.items():
+    from_dear[unit] = squares[dear].sum() / squares.sum()
+    print(f"In {unit}, the dearest fifth gives {from_dear[unit]:.0%} of the error")
+
+# %% tags=["remove-cell"]
+assert np.isclose(np.sqrt(np.mean(r**2)), -on_prices.score(offered, worth)), CHANGED
+assert tried.argmax() == 0 and np.ptp(tried[1:]) < 0.01, CHANGED
+assert from_dear["dollars"] > 0.5 and from_dear["logarithms"] < 0.3, CHANGED
+assert on_prices.predict(sold).mean() < sold_for.mean(), CHANGED
+
+# %% [markdown]
+# Stumps are too small, and beyond eight leaves the size hardly matters. In dollars, a
+# fifth of the houses would decide most of the score. In logarithms they count about as
+# much as any other fifth. But the model now estimates the mean logarithm, whose
+# exponential is below the mean price.
+# [Chapter 13](13_counts_zeros_and_angles.ipynb) shows by how much.
 #
 # ### Which features matter?
 #
-# All five models offer `feature_importances_`, but by default the name has three
-# meanings. In scikit-learn it is the *total* gain of the splits on a feature. In
-# XGBoost it is their *average* gain, and in LightGBM their *number*. To see the effect,
-# we add a column of random numbers to the concrete table, and find its share of the
-# importance.
+# A feature's importance is often given as the total gain of the splits on it, or as
+# their number. Both are measured on the training rows, where fitting noise counts as
+# progress. **Permutation importance** uses held-out rows instead. Shuffle one column,
+# which breaks its link with the target, and measure how much the error rises. We test
+# it by adding a column of random numbers.
 
 # %%
 planted = concrete.assign(random=rng.uniform(size=len(concrete)))
 fit_rows, new_rows = by_recipe[0]
-fitted, shares = {}, {}
-for name, library in libraries.items():
-    fitted[name] = model = library().fit(planted.iloc[fit_rows], strength[fit_rows])
-    own = model.feature_importances_[-1] / model.feature_importances_.sum()
-    shares[name] = own, feature_importances(model, planted)["random"]
-    print(f"{name}: {own:.1%} by its own measure, {shares[name][1]:.1%} of total gain")
-
-# %% tags=["remove-cell"]
-assert shares["LightGBM"][0] > 0.08 and shares["XGBoost"][0] < 0.03, CHANGED
-assert max(total for _, total in shares.values()) < 0.03, CHANGED
-
-# %% [markdown]
-# Counting splits overrates the random column, whose many values offer many small gains.
-# Even total gain is measured on the training rows, where fitting noise counts as
-# progress. **Permutation importance** uses held-out rows instead. Shuffle one column,
-# which breaks its link with the target, and measure how much the error rises.
+model = LightGBM().fit(planted.iloc[fit_rows], strength[fit_rows])
+splits = model.feature_importances_  # LightGBM counts them.
+print(f"The random column has {splits[-1] / splits.sum():.0%} of the splits")
 
 # %%
 X_held, t_held = planted.iloc[new_rows], strength[new_rows]
-model, rise = fitted["LightGBM"], {}
+rise = {}
 for column in ("age", "cement", "random"):
     shuffled = X_held.assign(**{column: rng.permutation(X_held[column])})
     errors = [rmse(t_held, model.predict(rows)) for rows in (X_held, shuffled)]
@@ -838,13 +947,14 @@ for column in ("age", "cement", "random"):
     print(f"Shuffling {column} changes the RMSE by {rise[column]:+.1f} MPa")
 
 # %% tags=["remove-cell"]
+assert splits[-1] > 0.08 * splits.sum(), CHANGED
 assert min(rise["age"], rise["cement"]) > 3 and abs(rise["random"]) < 0.4, CHANGED
 package = feature_importances(model, X_held, t_held, kind="permutation")
 assert np.isclose(package["age"], rise["age"], rtol=0.25), CHANGED
 
 # %% [markdown]
-# `feature_importances(..., kind="permutation")` averages several such shuffles. An
-# importance says only what this one model uses. It does not show a cause.
+# Shuffling exposes the random column. But an importance says only what this one model
+# uses. It does not show a cause.
 #
 # ## Where all five fail
 #
@@ -1015,14 +1125,14 @@ assert np.isclose(max(every), cuts.max()), CHANGED
 # ## Take-aways
 #
 # - A forest averages deep trees. That reduces variance, down to a limit set by their
-#   correlation.
+#   correlation. A smaller `max_features` lowers the correlation, but weakens each tree.
 # - Boosting adds shallow trees, each of which steps against the gradient of the error.
 # - XGBoost and LightGBM share the leaf value (4.4), the gain (4.5) and histograms. By
 #   default XGBoost grows level-wise, to `max_depth`, and LightGBM leaf-wise, to
 #   `num_leaves`.
 # - Both learn where to send a missing value, and both sort categories by $D / K$.
-# - Keep near copies together, and tune inside each fold. On the diamonds, the size of
-#   the trees mattered more than the library.
+# - Keep near copies together, tune inside each fold, and compare models fold by fold.
+# - If errors matter as ratios, fit the target's logarithm and score by RMSLE.
 # - With squared error, all five models estimate the conditional mean, and fail where it
 #   fails.
 #
@@ -1061,22 +1171,11 @@ assert np.isclose(max(every), cuts.max()), CHANGED
 #
 # </details>
 #
-# **4.** A table has several visits by each patient, and the model will be used on new
-# patients. How should you divide the rows?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# By patient. Each patient's visits are one group.
-#
-# </details>
-#
 # ## Further reading
 #
 # [Hastie, Tibshirani and Friedman (2009)](bibliography.md) give chapter 10 to boosting
 # and chapter 15 to forests. Equations (4.4) and (4.5) are those of
-# [Chen and Guestrin (2016)](bibliography.md). [Ke et al. (2017)](bibliography.md)
-# describe two more ways to save time: sampling the rows that have small gradients, and
-# merging sparse features.
+# [Chen and Guestrin (2016)](bibliography.md).
 # [Cawley and Talbot (2010)](bibliography.md) show how tuning without nesting biases a
 # comparison. [Grinsztajn, Oyallon and Varoquaux (2022)](bibliography.md) compare trees
 # with networks on many tables.
