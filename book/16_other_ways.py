@@ -23,7 +23,8 @@
 # - learn a CDF in two ways, by quantile regression and by a histogram;
 # - derive a normalising flow, and see that a mixture of one target is also a flow;
 # - derive a diffusion model, in which the conditional mean is exactly what is needed;
-# - compare the methods, and tell a real difference from the luck of one run.
+# - compare the methods, and tell a real difference from the luck of one run;
+# - see them part company when there are two targets.
 
 # %% tags=["parameters"]
 seed = 0
@@ -61,8 +62,7 @@ CHANGED = (
 # ## One curve to learn
 #
 # We return to the sine toy of [chapter 2](02_inverse_problems.ipynb), whose true
-# density we know. We stretch both axes to run from about −2 to 2, and draw 3,000 rows,
-# or training examples.
+# density we know. We stretch both axes to run from about −2 to 2, and draw 3,000 rows.
 
 
 # %%
@@ -147,7 +147,7 @@ class Method:
 # %% [markdown]
 # Here is the mixture density network in that form. With one component it is the
 # heteroscedastic Gaussian of [Nix and Weigend (1994)](bibliography.md), which learns a
-# mean and a width, or standard deviation. That will be our baseline.
+# mean and a width. That will be our baseline.
 
 
 # %%
@@ -237,9 +237,19 @@ plt.show()
 
 # %% [markdown]
 # **Figure 16.2.** Each blue curve is one quantile. As $x$ grows, a true quantile jumps
-# from one branch to the next. A network is continuous, so its curve has to pass through
-# the gap.
+# from one branch to the next. The learnt curves cross the gap on a slope, so that at one
+# input several of them lie inside it.
 #
+# A continuous curve must cross the gap somewhere, but it could cross very steeply. The
+# loss gives it little reason to. In the gap $F$ is constant, so a quantile whose level
+# is near that constant has an average derivative $F - \tau$ near zero. We shall see
+# later whether more training helps.
+
+# %% tags=["remove-cell"]
+in_gap = (true_density(here, dots)[0] == 0) & (abs(dots.numpy() - 0.4) < 1)
+assert in_gap.sum() >= 3, CHANGED
+
+# %% [markdown]
 # Quantile regression assumes no shape, and its outputs are often the very numbers that
 # a decision needs ([chapter 14](14_decisions.ipynb)). But it gives no density, and says
 # nothing beyond its outermost levels. It also needs the targets to have an order, which
@@ -336,8 +346,8 @@ standard = Normal(0, 1)
 
 
 class Flow(Method):
-    def __init__(self):
-        self.net = layers(nn.Linear(64, 2 + 3 * 8))
+    def __init__(self, n_inputs=1):
+        self.net = layers(nn.Linear(64, 2 + 3 * 8), n_inputs)
 
     def G(self, z, t):
         """G(t) and G'(t). The constants only set where training starts."""
@@ -352,12 +362,14 @@ class Flow(Method):
         u, slope = self.G(self.net(x), t)
         return -(standard.log_prob(u) + slope.log()).mean()  # (16.3)
 
-    def quantiles(self, x):
-        z, u = self.net(x), standard.icdf(levels)[:, None]
-        t = torch.zeros(len(levels), len(x))
+    def invert(self, x, u):
+        z, t = self.net(x), torch.zeros_like(u)
         for jump in 4 * 0.5 ** torch.arange(14):
             t += jump * (u - self.G(z, t)[0]).sign()
-        return t.T
+        return t
+
+    def quantiles(self, x):
+        return self.invert(x, standard.icdf(levels).expand(len(x), -1).T).T
 
 
 models["flow"] = Flow().fit(x, t)
@@ -398,11 +410,6 @@ plt.show()
 # Gaussian's tails. Across the gap $G$ is almost flat, but it must still increase. So
 # neither the flow nor the mixture can give the gap a density of exactly zero.
 #
-# The two methods differ when there are many targets. A flow then composes many
-# invertible maps, and $G'$ becomes the absolute determinant of their matrix of
-# derivatives. It can describe a curved sheet of answers, which a mixture would have to
-# cover with many components.
-#
 # ## A diffusion model
 #
 # The fourth way also maps a Gaussian to the target, but by many small moves. It starts
@@ -421,18 +428,96 @@ plt.show()
 # which is the thing that we do not know.
 #
 # So fix $x$, and consider all the travelling points together. At the angle $\theta$
-# they have a density $p_\theta$ and a CDF $F_\theta$. The probability below a threshold
-# $w$ changes only when points cross $w$. When the angle grows by a small amount
-# $d\theta$, a point with velocity $v > 0$ crosses upwards if it starts within
-# $v \, d\theta$ below $w$. So $F_\theta(w)$ falls by the density of such points times
-# $v \, d\theta$. Points with $v < 0$ cross the other way, and count with the other
-# sign. Adding over all velocities gives the *continuity equation*,
+# their positions have a density $p_\theta$ and a CDF $F_\theta$. How does the
+# probability below a threshold $w$ change when the angle grows by a small amount
+# $d\theta$? It changes only when points cross $w$, and each point moves by
+# $v \, d\theta$. To see which of them cross, we take a Gaussian target, and plot the
+# position of each point against its velocity.
+
+# %%
+targets, epsilon = np.random.default_rng(seed).normal([-1, 0], [0.7, 1], (10**6, 2)).T
+
+
+def position(theta):
+    return targets * np.cos(theta) + epsilon * np.sin(theta)  # (16.5)
+
+
+theta, w = 0.5, -0.8
+v = epsilon * np.cos(theta) - targets * np.sin(theta)
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "A cloud of grey points, with position across and velocity up, cut by a vertical threshold. Two thin shaded wedges meet on the threshold at zero velocity. From each point in the upper left wedge an arrow crosses the threshold to the right. From each point in the lower right wedge an arrow crosses to the left."}}
+start, speed, d_theta = position(theta)[:220], v[:220], 0.2
+fig, ax = plt.subplots(figsize=(6.4, 4))
+ax.scatter(start, speed, 10, plots.DATA, alpha=0.6, lw=0)
+ax.axvline(w, color=plots.TRUTH, lw=1)
+ax.axhline(0, color=plots.TRUTH, lw=0.5, ls=":")
+crosses = (start < w) != (start + speed * d_theta < w)
+for end, colour, label in [
+    (3.2, plots.COMPONENTS[0], "pass $w$: $F$ falls"),
+    (-2.4, plots.COMPONENTS[2], "drop below $w$: $F$ rises"),
+]:
+    wedge = [w, w - end * d_theta, w], [0, end, end]
+    ax.fill(*wedge, color=colour, alpha=0.25, lw=0, label=label)
+    these = crosses & (speed * end > 0)
+    ax.scatter(start[these], speed[these], 16, colour, lw=0)
+    arrows = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.003}
+    moves = speed[these] * d_theta
+    ax.quiver(start[these], speed[these], moves, 0 * moves, **arrows)
+ax.set(xlabel=r"position $t_\theta$", ylabel="velocity $v$")
+ax.set(xlim=(w - 1.1, w + 1.1), ylim=(-2.4, 3.2))
+ax.set_xticks([w - 1, w, w + 1], ["$w - 1$", "$w$", "$w + 1$"])
+fig.legend(loc="outside upper center", ncols=2)
+plt.show()
+
+# %% [markdown]
+# **Figure 16.5.** The points in the two wedges cross the threshold during one move. At
+# the height $v$, a wedge has the length $\lvert v \rvert \, d\theta$: the faster a
+# point, the further away it can start.
+#
+# Write $p_\theta(w, v)$ for the density of the points in this picture. Take a thin level
+# slice of the upper wedge, of height $dv$. Its length is $v \, d\theta$, which is so
+# short that the density hardly changes along it. So its share of the points is density
+# times area,
+#
+# $$
+# p_\theta(w, v) \; v \, d\theta \; dv .
+# $$
+#
+# These points were below $w$ and end above it, so $F_\theta(w)$ falls by this amount.
+# In the lower wedge $v$ is negative, and so is the fall. That is right, since those
+# points join the ones below $w$. One integral therefore adds up the slices of both
+# wedges. Divide it by $d\theta$:
+#
+# $$
+# \frac{\partial F_\theta(w)}{\partial \theta} = -\int v \, p_\theta(w, v) \, dv .
+# $$
+#
+# By the product rule of probability, $p_\theta(w, v) = p_\theta(w) \, p_\theta(v \mid w)$.
+# The first factor does not depend on $v$, so it comes out of the integral. What remains,
+# $\int v \, p_\theta(v \mid w) \, dv$, is a conditional mean. We have the **continuity
+# equation**,
 #
 # $$
 # \frac{\partial F_\theta(w)}{\partial \theta}
 # = -p_\theta(w) \, \langle v \mid t_\theta = w \rangle . \tag{16.6}
 # $$
 #
+# We can check it by counting our million points. For the left side, we count those
+# below $w$ at two nearby angles. For the right, we take those within 0.01 of $w$.
+
+# %%
+F_before, F_after = (np.mean(position(theta + d) < w) for d in (-0.01, 0.01))
+near = abs(position(theta) - w) < 0.01
+left_side, right_side = (
+    (F_after - F_before) / 0.02,
+    -near.mean() / 0.02 * v[near].mean(),
+)
+print(f"Left side {left_side:.2f}, right side {right_side:.2f}")
+
+# %% tags=["remove-cell"]
+assert abs(left_side / right_side - 1) < 0.06, CHANGED
+
+# %% [markdown]
 # Only the *mean* velocity at $w$ appears. If we move every point at the mean velocity
 # for its position, the distribution changes exactly as before. And we know from
 # [chapter 1](01_conditional_mean.ipynb) how to learn a conditional mean: by least
@@ -456,8 +541,14 @@ def travel(velocity, noise, n_moves=25):
 # with probability 0.7, and otherwise $-1$. Given $t$, the noisy target is Gaussian with
 # mean $t \cos \theta$ and standard deviation $\sin \theta$, so Bayes' rule gives the
 # probabilities of $+1$ and $-1$ at the position $w$. The logarithm of their ratio is
-# $\ln (0.7 / 0.3) + 2 w \cos \theta / \sin^2 \theta$, and from them we get the mean of
-# $t$. Eliminating $\epsilon$ from (16.5) gives
+# $\ell = \ln (0.7 / 0.3) + 2 w \cos \theta / \sin^2 \theta$. So $+1$ has the probability
+# $P = 1 / (1 + e^{-\ell})$, and
+#
+# $$
+# \langle t \mid t_\theta = w \rangle = P - (1 - P) = 2P - 1 .
+# $$
+#
+# Eliminating $\epsilon$ from (16.5) gives
 # $v = (t_\theta \cos \theta - t) / \sin \theta$. This is linear in $t$, so the mean of
 # $t$ gives the mean of $v$.
 
@@ -525,7 +616,7 @@ for ax in (left, right):
 plt.show()
 
 # %% [markdown]
-# **Figure 16.5.** At first all the points move in parallel. As the noise falls, a
+# **Figure 16.6.** At first all the points move in parallel. As the noise falls, a
 # point's position says more about which answer it belongs to, and the paths divide. The
 # possible targets are shaded on the right, where a few paths end in the gap.
 #
@@ -544,6 +635,9 @@ plt.show()
 # an approximation to it. The second is the share of the quantiles at which the true
 # density is zero. It estimates how often a sample would be an impossible answer. Lower
 # is better for both.
+#
+# Four of the models also have a density. Their `loss` on the test rows is the log
+# score.
 
 # %%
 x_test, t_test = make_rows(n_test)
@@ -557,7 +651,14 @@ def judge(quantiles):
 true_cdfs = true_density(x_test, grid).cumsum(axis=1)
 true_quantiles = [grid[F.searchsorted(levels.numpy() * F[-1])] for F in true_cdfs]
 best_crps = judge(torch.stack(true_quantiles))["CRPS"]
-print(f"The true distribution has a CRPS of {best_crps:.3f}")
+best_log_score = -np.log(true_density(x_test[:, 0], t_test)).mean()
+print(f"The truth: CRPS {best_crps:.3f}, log score {best_log_score:.3f}")
+
+
+def log_score(model, x, t):
+    has_density = isinstance(model, (MDN, Histogram, Flow))
+    return model.loss(x, t).item() if has_density else np.nan
+
 
 # %% tags=["nbval-ignore-output"]
 methods = [lambda: MDN(m=1), MDN, Quantiles, Histogram, Flow, Diffusion]
@@ -568,20 +669,24 @@ for _ in range(n_repeats - 1):
 
 runs = pd.DataFrame(
     {"method": name, **judge(model.quantiles(x_test))}
+    | {"log score": log_score(model, x_test, t_test)}
     for repeat in repeats
     for name, model in repeat.items()
 )
 means = runs.groupby("method", sort=False).mean()
-print(means.round(3))
+print(means.round(3).to_string(na_rep="none"))
 
 # %% tags=["remove-cell"]
 flexible = means.drop("one Gaussian")
-assert (flexible < means.loc["one Gaussian"]).all(axis=None), CHANGED
+assert (flexible.max() < means.loc["one Gaussian"]).all(), CHANGED
 assert flexible["CRPS"].between(0.99 * best_crps, 1.1 * best_crps).all(), CHANGED
 assert 0.38 < means.loc["one Gaussian", "impossible"] < 0.55, CHANGED
 assert means.loc["one Gaussian", "CRPS"] < 1.3 * best_crps, CHANGED
 by_likelihood = means.loc[["MDN", "histogram", "flow"]]
 assert np.ptp(by_likelihood["CRPS"]) < 0.03 * best_crps, CHANGED
+behind = means["log score"] - best_log_score
+assert behind[by_likelihood.index].between(0.05, 0.3).all(), CHANGED
+assert behind["one Gaussian"] > 0.6, CHANGED
 by_distance = means.loc[["quantiles", "diffusion"]]
 assert by_distance["impossible"].min() > by_likelihood["impossible"].max(), CHANGED
 
@@ -598,7 +703,7 @@ fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
 plt.show()
 
 # %% [markdown]
-# **Figure 16.6.** Three runs of each method. Compare the distance between two methods
+# **Figure 16.7.** Three runs of each method. Compare the distance between two methods
 # with the scatter among the runs of one.
 #
 # The large difference is between one Gaussian and the rest. All five flexible methods
@@ -606,30 +711,216 @@ plt.show()
 # each other. We chose their numbers of components, bins and curves without any search,
 # so we should not read much into their order.
 #
-# The two measures also say different things. Nearly half of the single Gaussian's
+# The measures also say different things. Nearly half of the single Gaussian's
 # answers are impossible, yet its CRPS is only about a fifth above the best. The CRPS
 # measures distance, and an answer in a gap is nearer to the target than one on the
-# other branch. If an impossible answer would do harm, count such answers too.
+# other branch. The log score does notice the wasted probability. By it, the single
+# Gaussian is more than 0.6 nats behind the truth, and the other three less than 0.3.
 #
 # Quantile regression and diffusion gave more impossible answers than the other three.
-# Is that a property of the methods, or of our short training? Let us train the
-# diffusion model four times as long.
+# Is that a property of the methods, or of our short training? Let us train both for four
+# times as long.
 
 # %% tags=["nbval-ignore-output"]
-longer = Diffusion().fit(x, t, 4 * n_steps)
-before = means.loc["diffusion", "impossible"]
-after = judge(longer.quantiles(x_test))["impossible"]
-print(f"Impossible answers: {before:.0%} before, {after:.0%} after longer training")
+longer, before, after = {}, {}, {}
+for name, new in [("quantiles", Quantiles), ("diffusion", Diffusion)]:
+    longer[name] = new().fit(x, t, 4 * n_steps)
+    before[name] = means.loc[name, "impossible"]
+    after[name] = judge(longer[name].quantiles(x_test))["impossible"]
+    print(f"{name}: {before[name]:.0%} impossible before, {after[name]:.0%} after")
 
 # %% tags=["remove-cell"]
-assert after < 0.9 * before, CHANGED
+assert all(after[name] < 0.9 * before[name] for name in longer), CHANGED
 
 # %% [markdown]
-# So part of the difference came from our short training. The other methods might also
-# gain from more steps. Repeating a run protects us from luck, but not from a setting
-# that suits one method better than another. We used one problem, one target and one
-# learning rate, and tuned nothing. The experiment shows that each method works, and it
-# does not show which is best.
+# Both improve, so part of the difference came from our short training. The other methods
+# might also gain from more steps. Repeating a run protects us from luck, but not from a
+# setting that suits one method better than another. With one target, the experiment
+# shows that each method works, and it does not show which is best.
+#
+# ## Two targets
+#
+# A radio beacon tells you that you are at a distance $x$ from it, give or take 0.08.
+# Where are you? The target is now a position $(t_1, t_2)$, and the answers form a ring.
+# Like the arm with a wrist in [chapter 8](08_robot_arm.ipynb), this problem has a whole
+# curve of answers.
+#
+# We know the true density. The distance $r$ is Gaussian about $x$, and the probability
+# of each distance is spread evenly round a circle of length $2\pi r$. So we divide the
+# Gaussian density by that length.
+
+
+# %%
+def make_ring(n):
+    x = rng.uniform(0.5, 2, (n, 1))
+    r, bearing = rng.normal(x, 0.08), rng.uniform(0, 2 * np.pi, n)
+    t = r * np.c_[np.cos(bearing), np.sin(bearing)]
+    return torch.tensor(x).float(), torch.tensor(t).float()
+
+
+ring, (x_ring, t_ring) = make_ring(3000), make_ring(n_test)
+r = t_ring.norm(dim=1)
+log_p = Normal(x_ring[:, 0], 0.08).log_prob(r) - (2 * np.pi * r).log()
+best_on_ring = -log_p.mean().item()
+print(f"The true density has a log score of {best_on_ring:.2f}")
+
+# %% [markdown]
+# Points in a plane have no order, so there is no longer one curve to learn. Each method
+# needs a change, and we ask it for samples in place of quantiles.
+#
+# The mixture's components become ellipses, as in chapter 8. The histogram's bins become
+# squares of area $\Delta^2$, and there are $40^2 = 1600$ of them.
+
+
+# %%
+class JointMDN(MDN):
+    def __init__(self, m):
+        self.net = layers(MixtureHead(64, m, n_targets=2, covariance="full"))
+
+    def sample(self, x):
+        return torch.tensor(self.net[-1].to_mixture(self.net(x)).sample(1, rng)[0])
+
+
+class JointHistogram(Histogram):
+    def __init__(self):
+        self.net = layers(nn.Linear(64, 40 * 40))
+
+    def loss(self, x, t):
+        i, j = (torch.bucketize(t, self.edges) - 1).T
+        log_area = 2 * np.log(self.step)
+        return nn.functional.cross_entropy(self.net(x), 40 * i + j) + log_area
+
+    def sample(self, x):
+        square = torch.multinomial(self.net(x).softmax(dim=1), 1)
+        corner = self.edges[torch.hstack([square // 40, square % 40])]
+        return corner + self.step * torch.rand(len(x), 2)
+
+
+# %% [markdown]
+# For the flow we use the product rule,
+#
+# $$
+# p(t_1, t_2 \mid x) = p(t_1 \mid x) \, p(t_2 \mid x, t_1) . \tag{16.7}
+# $$
+#
+# Each factor has one target, so each can be the flow that we already have. The second
+# takes $t_1$ as an extra input, and their losses add. To sample, we draw $t_1$, and then
+# $t_2$ given that draw. This is an **autoregressive flow**.
+
+
+# %%
+class JointFlow(Flow):
+    def __init__(self):
+        self.first, self.second = Flow(), Flow(n_inputs=2)
+
+    def fit(self, x, t):
+        self.first.fit(x, t[:, 0])
+        self.second.fit(torch.column_stack([x, t[:, 0]]), t[:, 1])
+        return self
+
+    def loss(self, x, t):
+        given = torch.column_stack([x, t[:, 0]])
+        return self.first.loss(x, t[:, 0]) + self.second.loss(given, t[:, 1])  # (16.7)
+
+    def sample(self, x):
+        t_1 = self.first.invert(x, torch.randn(len(x)))
+        t_2 = self.second.invert(torch.column_stack([x, t_1]), torch.randn(len(x)))
+        return torch.column_stack([t_1, t_2])
+
+
+# %% [markdown]
+# Quantile regression is usually applied to each target separately, so we do that, and
+# pick one of its 25 quantiles at random for each. Diffusion changes least: the noise and
+# the velocity just have two entries.
+
+
+# %%
+class SeparateQuantiles:
+    def fit(self, x, t):
+        self.parts = [Quantiles().fit(x, column) for column in t.T]
+        return self
+
+    def sample(self, x):
+        picks = torch.randint(len(levels), (2, len(x), 1))
+        draws = [part.quantiles(x).gather(1, k) for part, k in zip(self.parts, picks)]
+        return torch.hstack(draws)
+
+
+class JointDiffusion(Method):
+    def __init__(self):
+        self.net = layers(nn.Linear(64, 2), n_inputs=4)
+
+    def velocity(self, x, w, theta):
+        return self.net(torch.hstack([x, 2 * w, 4 * theta.expand_as(x) - 2]))
+
+    def loss(self, x, t):
+        noise, theta = torch.randn_like(t), np.pi / 2 * torch.rand_like(x)
+        noisy = t * theta.cos() + noise * theta.sin()  # (16.5)
+        v = noise * theta.cos() - t * theta.sin()
+        return ((self.velocity(x, noisy, theta) - v) ** 2).mean()
+
+    def sample(self, x):
+        noise = torch.randn(len(x), 2)
+        return travel(lambda w, theta: self.velocity(x, w, theta), noise)[-1]
+
+
+# %% [markdown]
+# We count a sample as off the ring if its distance is wrong by more than three standard
+# deviations, which happens to 0.3% of real targets. This time we make only one run, so
+# only large differences mean anything.
+
+# %% tags=["nbval-ignore-output"]
+joint = {
+    "MDN, m = 5": JointMDN(5),
+    "MDN, m = 20": JointMDN(20),
+    "quantiles": SeparateQuantiles(),
+    "histogram": JointHistogram(),
+    "flow": JointFlow(),
+    "diffusion": JointDiffusion(),
+}
+on_ring = pd.DataFrame(index=list(joint), columns=["log score", "off"], dtype=float)
+for name, model in joint.items():
+    error = model.fit(*ring).sample(x_ring).norm(dim=1) - x_ring[:, 0]
+    off = (abs(error) > 3 * 0.08).float().mean().item()
+    on_ring.loc[name] = log_score(model, x_ring, t_ring), off
+print(on_ring.round(2).to_string(na_rep="none", header=["log score", "off the ring"]))
+
+# %% tags=["remove-cell"]
+behind, off = on_ring["log score"] - best_on_ring, on_ring["off"]
+assert behind[["MDN, m = 20", "flow"]].between(0, 0.15).all(), CHANGED
+assert behind["MDN, m = 5"] > behind["MDN, m = 20"] + 0.2, CHANGED
+assert behind["histogram"] > 0.8 and behind.idxmax() == "histogram", CHANGED
+assert 0.4 < off["quantiles"] < 0.55 and off["diffusion"] < 0.1, CHANGED
+assert off["histogram"] < off["quantiles"] / 2, CHANGED
+assert round(2 * standard.cdf(torch.tensor(-3.0)).item(), 3) == 0.003, CHANGED
+
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Six panels of blue samples, each with two dashed circles that mark the edges of the true ring. Five components make a rough polygon, and twenty make a ring. Separate quantiles fill a square with a grid of points. The histogram makes a patchy ring with strays. The flow and diffusion make rings."}}
+fig, axes = plt.subplots(2, 3, figsize=(7.2, 5.2), sharex=True, sharey=True)
+for ax, (name, model) in zip(axes.flat, joint.items()):
+    draws = model.sample(torch.full((800, 1), 1.6))
+    ax.scatter(*draws.T, 4, plots.MIXTURE, alpha=0.6, lw=0)
+    for radius in (1.6 - 3 * 0.08, 1.6 + 3 * 0.08):
+        ax.add_patch(plt.Circle((0, 0), radius, fill=False, lw=0.7, ls="--"))
+    ax.set(title=name, xlabel="$t_1$", ylabel="$t_2$", aspect="equal")
+    ax.set(xlim=(-2.3, 2.3), ylim=(-2.3, 2.3), xticks=[-2, 0, 2], yticks=[-2, 0, 2])
+    ax.label_outer()
+plt.show()
+
+# %% [markdown]
+# **Figure 16.8.** Samples at $x = 1.6$. Nearly all real targets lie between the dashed
+# circles. The methods that agreed on one target now differ.
+#
+# - **Separate quantiles** fill a square, and nearly half of their samples are off the
+#   ring. They know each coordinate's distribution, but not that one must be small when
+#   the other is large. More training cannot mend that. Chaining them by (16.7) could.
+# - **The histogram** puts most of its samples on the ring, yet has the worst log score.
+#   It has 1,600 classes to learn from 2,400 rows, and a new target often falls in a
+#   square that no similar row has visited.
+# - **The mixture** builds a curve from straight pieces. Five make a polygon. Twenty come
+#   within 0.15 nats of the truth, but a curved surface in more dimensions would need far
+#   more pieces.
+# - **The flow** comes as close, and **diffusion** puts more than nine samples in ten on
+#   the ring. Both work by bending a single Gaussian, and need no pieces.
 #
 # ## Which to choose
 #
@@ -637,10 +928,10 @@ assert after < 0.9 * before, CHANGED
 #
 # | Method | Density | A sample takes | With many targets |
 # | --- | --- | --- | --- |
-# | MDN | exact | one pass | needs a component for each peak |
+# | MDN | exact | one pass | needs a component for each peak, and many for a curve |
 # | Quantiles | none | one pass, and interpolation | describes each target alone |
 # | Histogram | constant in each bin | one pass | needs too many bins |
-# | Flow | exact | inverting the map | needs a chain of invertible maps |
+# | Flow | exact | inverting the map | needs a chain of maps, such as (16.7) |
 # | Diffusion | costly | many passes | needs one output for each entry |
 #
 # A mixture suits a target with a few entries and a few separate answers. One pass gives
@@ -697,7 +988,9 @@ assert torch.allclose(by_flow, by_formula, atol=1e-6), CHANGED
 # %% tags=["nbval-ignore-output"]
 shares = {}
 for n_moves in (1, 3, 25):
-    shares[n_moves] = judge(longer.paths(x_test, n_moves)[-1])["impossible"]
+    shares[n_moves] = judge(longer["diffusion"].paths(x_test, n_moves)[-1])[
+        "impossible"
+    ]
     print(f"{n_moves:2} moves: {shares[n_moves]:.0%} of the answers are impossible")
 
 # %% tags=["remove-cell"]
@@ -774,8 +1067,10 @@ assert abs(lost - 1.61) < 0.015 and round(17 * lost) == 27, CHANGED
 # - A flow maps the target to a Gaussian, and gets its density by a change of variables.
 # - A diffusion model learns a mean velocity by least squares, and follows it from noise
 #   to a sample.
-# - On our problem, the large gain came from allowing several peaks. The differences
-#   between the flexible methods were smaller, and changed with the length of training.
+# - With one target, the large gain came from allowing several peaks. Quantile regression
+#   and diffusion left more answers in the gaps, and fewer after longer training.
+# - With two targets the methods differ. Separate quantiles lose the link between them,
+#   and a histogram has too many bins. Flows and diffusion can follow a curve.
 # - A mixture suits a few answers in a few dimensions. It cannot list a million.
 #
 # ## Quick questions
