@@ -666,22 +666,11 @@ plt.show()
 #
 # Round components suit the arm, because both targets are angles and each true answer is
 # a single point. Targets in different units need separate widths, and targets whose
-# errors move together *within* one answer need the correlation. So `"full"` is the
-# default.
-#
-# That freedom has a price: one long ellipse can stretch over both dots of Figure 8.3,
-# with its peak at their average. `MDNRegressor` guards against that by learning the
-# correlations slowly, so that the components part first. An ensemble is safer still,
-# since the mode needs only one member to find the sharp peaks. Here are the default
-# settings, which have both safeguards and are not told how many solutions there are.
-
-# %% tags=["nbval-ignore-output"]
-default = MDNRegressor(random_state=seed).fit(X, theta)
-default_miss = rms(miss(default.predict_distribution(X_test).mode(), X_test))
-print(f"An ensemble with full covariances: RMS {1000 * default_miss:.1f} mm")
+# errors move together *within* one answer need the correlation. That freedom has a
+# price: one long ellipse can stretch over both dots of Figure 8.3, with its peak at
+# their average.
 
 # %% tags=["remove-cell"]
-assert default_miss < 0.002 and default.covariance == "full", CHANGED
 assert losses["Full"] < losses["Diagonal"] < losses["Isotropic"], CHANGED
 u = cloud - cloud.mean(axis=0)
 exponent = -0.5 * (u @ np.linalg.inv(Sigma) * u).sum(axis=1)
