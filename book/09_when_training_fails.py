@@ -869,7 +869,7 @@ assert (high - low).mean() > ours, CHANGED
 #
 # `MDNRegressor` has these cures built in. But its floor is very low, and still allows
 # the narrow peak of Figure 9.2: only you know which rounding the model should ignore.
-# [How do I…](how_do_i.md) shows how to raise it.
+# Its argument `min_scale` raises the floor.
 #
 # ## Exercises
 #
