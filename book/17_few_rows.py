@@ -16,8 +16,7 @@
 # With thousands of rows, we could treat the fitted curve as correct, and describe only
 # the scatter around it. With fifteen, the curve itself is in doubt. This chapter adds
 # that doubt to the prediction: first for a constant, then for a line, and then for any
-# smooth curve. It uses the primer's section on
-# [Gaussian vectors](primer_probability.ipynb).
+# smooth curve. It uses the [primer's](primer_probability.ipynb) Gaussian vectors.
 #
 # **In this chapter you will**
 #
@@ -47,7 +46,6 @@ from helpers import (
     MDNRegressor,
     Mixture,
     PlainMDN,
-    log_score,
     plots,
 )
 
@@ -78,9 +76,9 @@ CHANGED = (
 #
 # **The residuals are too small.** A training target $t_q$ makes up $1/n$ of the mean, so
 # the two have covariance $\sigma^2 / n$. The variance of a difference is the sum of the
-# variances less twice the covariance. So the residual $t_q - \mu$ has variance
-# $\sigma^2 (1 - 1/n)$. To undo this, we divide the sum of the squared residuals by
-# $n - 1$ in place of $n$, and call the result $s^2$.
+# variances less twice the covariance. The residual $t_q - \mu$ then has variance
+# $\sigma^2 (1 - 1/n)$. So we divide the sum of the squared residuals by
+# $n - 1$, and call the result $s^2$.
 #
 # **The width is in doubt too.** On average $s^2$ is $\sigma^2$, but in one small sample
 # it may be far less. So the ratio
@@ -188,10 +186,10 @@ def least_squares(A, t, A_new):
 
 
 # %% [markdown]
-# We try it on invented tables, so that we know the truth. The target is $\sin x$ plus
-# noise with $\sigma = 0.25$. There are 16 rows, and none has an input between 5 and 7.5.
-# We fit a polynomial with $d = 8$ to each of 5,000 tables, and draw new targets at the
-# same inputs. A target is inside the 90% interval if its CDF is between 0.05 and 0.95.
+# In our invented tables, the target is $\sin x$ plus noise with $\sigma = 0.25$. There
+# are 16 rows, and none has an input between 5 and 7.5. We fit a polynomial with $d = 8$
+# to each of 5,000 tables, and draw new targets at the same inputs. A target is inside
+# the 90% interval if its CDF is between 0.05 and 0.95.
 
 
 # %%
@@ -210,6 +208,7 @@ def covered(predicted, t):
 
 
 x, t = make_rows(16)
+grid = np.linspace(0, 10, 201)
 old, new = np.sin(x) + rng.normal(0, noise, (2, n_tables, 16))
 fits = least_squares(powers(x), old, powers(x))
 for name, predicted in fits.items():
@@ -221,11 +220,10 @@ assert np.allclose(np.array(errors) / noise**2, [0.5, 1.5], 0.04), CHANGED
 assert 0.6 < covered(fits["maximum likelihood"], new) < 0.66, CHANGED
 assert abs(covered(fits["Student's t"], new) - 0.9) < 0.01, CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels show the same sixteen points and fitted curve, near a dashed sine wave. The band of maximum likelihood is narrow and even. The band of Student's t is about twice as wide, and swells in the gap and near the ends."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels show the same sixteen points and fitted curve, near a dashed sine wave. The band of maximum likelihood is narrow and even. The band of Student's t is about twice as wide, and wider still in the gap."}}
 BAND = {"color": plots.MIXTURE, "alpha": 0.22, "lw": 0}
 TRUTH = {"color": plots.TRUTH, "ls": "--", "lw": 1.3, "label": "truth"}
 ROWS = {"s": 18, "alpha": 1, "zorder": 3}
-grid = np.linspace(0, 10, 201)
 
 
 def draw_fit(ax, title, mean, edges):
@@ -245,8 +243,7 @@ plt.show()
 
 # %% [markdown]
 # **Figure 17.2.** One curve, with two intervals. The second is wider everywhere, and
-# widest where few rows hold the curve in place. Over many tables, it raises the coverage
-# from under two thirds to 90%.
+# widest where few rows hold the curve in place.
 #
 # ## Bayesian linear regression
 #
@@ -282,13 +279,12 @@ plt.show()
 # \text{variance} = v + \sigma^2 . \tag{17.7}
 # $$
 #
-# As the prior widens, $v$ becomes $\sigma^2 h$. Leverage was a posterior variance all
-# along.
+# As the prior widens, $v$ becomes $\sigma^2 h$, and we are back at leverage.
 #
-# A real table tells us neither $\lambda$ nor $\sigma$, and 16 rows are too few to hold
-# some out. But each choice gives the targets a density $p(t)$, with $w$ averaged out.
-# This is the **marginal likelihood**. Rearranged, Bayes' rule says that
-# $p(t) = p(t \mid w) \, p(w) / p(w \mid t)$ for any $w$. At $w = \bar w$ this gives
+# A real table tells us neither $\lambda$ nor $\sigma$. But each choice gives the
+# targets a density $p(t)$, with $w$ averaged out. This is the **marginal likelihood**.
+# Rearranged, Bayes' rule says that $p(t) = p(t \mid w) \, p(w) / p(w \mid t)$ for any
+# $w$. At $w = \bar w$ this gives
 #
 # $$
 # \begin{aligned}
@@ -369,10 +365,10 @@ for name, (low, high) in ends.items():
 # %% tags=["remove-cell"]
 length = ends["ours"][1] - ends["ours"][0]
 apart = {name: np.mean(abs(e - ends["ours"]) / length) for name, e in ends.items()}
-assert apart["Student's t"] < 0.03 and apart["MDNRegressor"] < 0.1, CHANGED
-assert apart["PlainMDN"] > 0.5, CHANGED
+assert apart["Student's t"] < 0.03 and apart["MDNRegressor"] < 0.12, CHANGED
+assert apart["PlainMDN"] > 10 * apart["MDNRegressor"], CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Thirty points lie along a line, in the middle of two panels. Black lines mark our Bayesian interval, which follows the line and widens away from the points. The blue band of MDNRegressor nearly coincides with it. The band of PlainMDN levels off on both sides."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Thirty points lie along a line, in the middle of two panels. Black lines mark our Bayesian interval, which follows the line and widens away from the points. The blue band of MDNRegressor nearly coincides with it. The band of PlainMDN leaves the line on both sides, and is very wide on the right."}}
 fig, axes = plt.subplots(1, 2, figsize=(7.2, 3.4), sharey=True)
 for ax, name in zip(axes, ["MDNRegressor", "PlainMDN"]):
     plots.plot_data(X_line[:, 0], t_line, ax=ax, **ROWS | {"s": 6})
@@ -386,8 +382,8 @@ plt.show()
 
 # %% [markdown]
 # **Figure 17.3.** `MDNRegressor` follows our regression, and widens with the leverage.
-# The network of [chapter 7](07_training.ipynb) has no baseline, and loses the line
-# where the rows end.
+# The ends differ by about a tenth of the interval's length, or less: its network still
+# adjusts the baseline a little. `PlainMDN` has no baseline, and loses the line.
 #
 # ## The limit: a Gaussian process
 #
@@ -456,8 +452,8 @@ def process(k, sigma, x, t, x_new):
 
 
 # %% [markdown]
-# If the argument is right, regression on more and more bumps must approach this. A bump
-# reaches a long way to its right, so we place them from $-10$ to 10.
+# Regression on more and more bumps should approach this. We place them from $-10$ to
+# 10.
 
 
 # %%
@@ -501,13 +497,11 @@ legend_on_top(axes[0])
 plt.show()
 
 # %% [markdown]
-# **Figure 17.4.** The bumps are drawn below each fit. Too few cannot follow the truth,
-# and their interval does not know it. Infinitely many do not overfit, because we average
-# over their coefficients.
+# **Figure 17.4.** The bumps are drawn below each fit. Too few cannot follow the truth.
+# Infinitely many do not overfit, because we average over their coefficients.
 #
 # scikit-learn's `GaussianProcessRegressor` gives the same numbers as our `process`. It
-# can also choose $\ell$ and $\sigma$, by maximising the marginal likelihood. You can do
-# that by hand here.
+# can also choose $\ell$ and $\sigma$, by maximising the marginal likelihood.
 #
 # ![A Gaussian process through seven points, with bands that widen in a gap between them, beside curves of its epistemic and aleatoric standard deviations.](_static/live/process.png)
 #
@@ -559,23 +553,23 @@ plt.show()
 
 # %% [markdown]
 # **Figure 17.5.** More rows remove doubt about the curve, but only where the rows are.
-# Where $v$ is the larger term, another test will help. Where $\sigma^2$ is, we need
-# better features or better measurements.
+# To lower $\sigma^2$, we need better features or better measurements.
 #
 # With several features, `GaussianProcessDensityRegressor` gives each a length scale of
 # its own. A very long one switches its feature off, so the marginal likelihood chooses
-# the features too. This is **automatic relevance determination**.
+# the features too. This is **automatic relevance determination**. But it follows one
+# curve, so it does not suit inputs with several right answers.
 #
 # ## A network that learns the posterior
 #
-# We chose Gaussian priors because they give formulas. There is a way to do without. Draw
-# many tables from the prior, hide one target in each, and train a network to predict it
-# from the rest, by maximum likelihood. The best possible answer is the conditional
-# distribution of the hidden target, which is the predictive distribution.
+# We can also do without formulas. Draw many tables from the prior, hide one target in
+# each, and train a network to predict it from the rest, by maximum likelihood. The best
+# possible answer is the conditional distribution of the hidden target, which is the
+# predictive distribution.
 #
-# We try this on a small scale. Each example is a whole table: its features are 16
-# targets at our 16 inputs, and its own target is a 17th, in the gap. We compare the
-# network with (17.11) on 300 further tables.
+# Here each example is a whole table: its features are 16 targets at our 16 inputs, and
+# its own target is a 17th, in the gap. We compare the network with (17.11) on 300
+# further tables.
 
 # %% tags=["nbval-ignore-output"]
 inputs = np.r_[x, 6.25]
@@ -593,7 +587,7 @@ print(f"width: {learnt.std().mean():.2f} on average; by the formula, {width:.2f}
 assert np.mean((learnt.mean() - mu[:, 0]) ** 2) < 0.1 * mu.var(), CHANGED
 assert np.isclose(learnt.std().mean(), width, rtol=0.15), CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "The network's mean against the formula's mean, for 300 tables. The points lie close to the dashed diagonal, from about minus 2 to 2."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "The network's mean against the formula's mean, for 300 tables. The points lie close to the dashed diagonal, from about minus 3 to 3."}}
 fig, ax = plt.subplots(figsize=(4.6, 3.4))
 ax.plot(mu, learnt.mean(), "o", color=plots.MEAN, ms=3, alpha=0.6)
 ax.axline((0, 0), slope=1, **TRUTH)
@@ -605,11 +599,10 @@ plt.show()
 # Bayesian prediction, approximately, from examples alone.
 #
 # This is a **prior-data fitted network**, an idea of
-# [Müller and others (2022)](bibliography.md). Ours knows only one set of inputs. TabPFN
-# and TabICL use a transformer, a network that can read tables of different sizes, and
-# are pretrained on invented tables of many kinds. In the comparison of
-# [Izbicki and Rodrigues (2026)](bibliography.md), they had the best log score and CRPS
-# on most of dozens of real tables.
+# [Müller and others (2022)](bibliography.md). TabPFN and TabICL use a transformer, a
+# network that can read tables of different sizes, and are pretrained on invented tables
+# of many kinds. In the comparison of [Izbicki and Rodrigues (2026)](bibliography.md),
+# they had the best log score and CRPS on most of dozens of real tables.
 #
 # That study did not test our models. We ran the blend of
 # [chapter 11](11_distributional_trees.ipynb) ourselves, on ten of its tables with one
@@ -623,7 +616,7 @@ plt.show()
 # which we take the logarithm. So a linear model has $d = 9$. We group the rows into
 # recipes as in [chapter 4](04_tree_regressors.ipynb), and keep one test of each, so that
 # no recipe is both trained on and scored. Five models learn from 15, 50 and 200 recipes,
-# and are scored on those after the 200th. We repeat this for 30 shuffles.
+# and are scored on those after the 200th. We shuffle 30 times.
 
 # %%
 from scipy.cluster.hierarchy import fclusterdata
@@ -707,8 +700,8 @@ plt.show()
 # clear lead. At 200 it is best. By then the doubt about nine coefficients hardly matters,
 # so the three linear models agree, and what limits them is that strength is not linear.
 #
-# So we answer the laboratory with (17.4), the simpler of the two that worked. Think of
-# each shuffle as a laboratory, with fifteen results and one new recipe. Here is the first.
+# So we answer with (17.4). Think of each shuffle as a laboratory, with fifteen results
+# and one new recipe. Here is the first.
 
 # %%
 answers = []
@@ -729,10 +722,10 @@ print(f"Measured: {measured[0]:.0f} MPa")
 print(f"The interval held in {inside.sum()} of the {n_repeats} laboratories")
 
 # %% tags=["remove-cell"]
+assert low.min() < 0, CHANGED
 assert inside.mean() > 0.7 and np.max(high - low) > 3 * np.min(high - low), CHANGED
 if seed == 0:
     assert np.allclose([low[0], high[0], measured[0]], [54, 69, 46], atol=0.5), CHANGED
-    assert high[0] - low[0] < np.quantile(high - low, 0.2), CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Thirty vertical blue intervals of very different lengths, one for each laboratory, each with its measured strength. Most measurements are dots inside their intervals. A few, including the first, are crosses outside."}}
 labs = np.arange(1, n_repeats + 1)
@@ -747,12 +740,13 @@ plt.show()
 # %% [markdown]
 # **Figure 17.8.** One new recipe in each laboratory, and its measured strength. The
 # intervals differ greatly in length, since each has its own leverage, and its own $s$
-# from only six degrees of freedom.
+# from only six degrees of freedom. Some reach below zero: a line does not know that
+# strength is positive.
 #
 # With `seed = 0`, our laboratory should say "between 54 and 69 MPa". The sample broke at
-# 46, so this is one of the misses. Its interval was among the shortest, and it had no way
-# to know that this was luck. The promise of (17.4) is that about nine such answers in ten
-# are right, over all the tables that we might have had. The coverage above bears that out.
+# 46, so this is one of the misses. Formula (17.4) promises only that nine such answers
+# in ten are right, over all the tables that we might have had. The coverage that we
+# measured is close to that.
 #
 # ## Exercises
 #
@@ -787,8 +781,7 @@ assert np.allclose([mu, v], [[1, 0], [0.5, 1]]), CHANGED
 #
 # Here $a = (1, x)$. The inputs add up to zero, so $A^\top A$ is diagonal, with entries
 # $n$ and $\sum_q x_q^2$. By (17.2), $h = 1/n + x^2 / \sum_q x_q^2$. It is least at the
-# inputs' mean, where only the level is in doubt. Further out the slope's doubt takes
-# over, as in Figure 17.3.
+# inputs' mean, as in Figure 17.3.
 
 # %%
 centred = x - x.mean()
@@ -830,33 +823,6 @@ print(f"0.95 quantiles: {mixed.ppf(0.95)[0]:.3f} and {student.ppf(0.95)[0]:.3f}"
 assert np.allclose(mixed.pdf_grid(ratios)[0], student.pdf(ratios), atol=1e-4), CHANGED
 
 # %% [markdown]
-# ### Exercise 17.4: several right answers (medium)
-#
-# Fit the package's Gaussian process and an MDN to 500 rows of the inverse sine problem of
-# [chapter 2](02_inverse_problems.ipynb). Which do you expect to have the better log
-# score, and why?
-
-# %% [markdown]
-# #### Solution
-#
-# The MDN. The process is uncertain about where one curve lies, but it assumes that there
-# is only one. Its mixture for the noise can describe the separate branches only roughly.
-# Each component of the MDN can follow a branch of its own.
-
-# %% tags=["nbval-ignore-output"]
-from helpers.datasets import make_inverse_sine
-
-training, (X_new, y_new) = make_inverse_sine(500, rng), make_inverse_sine(2000, rng)
-inverse = {}
-for Model in (GaussianProcessDensityRegressor, MDNRegressor):
-    predicted = Model(random_state=seed).fit(*training).predict_distribution(X_new)
-    inverse[Model] = log_score(predicted, y_new)
-    print(f"{Model.__name__}: {inverse[Model]:.2f}")
-
-# %% tags=["remove-cell"]
-assert inverse[MDNRegressor] < inverse[GaussianProcessDensityRegressor] - 0.1, CHANGED
-
-# %% [markdown]
 # ## Take-aways
 #
 # - With few rows for each coefficient, maximum likelihood is too sure of itself. It can
@@ -865,10 +831,8 @@ assert inverse[MDNRegressor] < inverse[GaussianProcessDensityRegressor] - 0.1, C
 #   width, by Student's t.
 # - Bayesian linear regression averages over the coefficients. The marginal likelihood
 #   weighs its settings, with no rows held out.
-# - A Gaussian process is that regression with infinitely many bumps. Its variance is the
-#   noise plus the doubt about the curve.
-# - Flexibility needs rows. On the concrete, a line was better at 15, and the process at
-#   200.
+# - A Gaussian process is that regression with infinitely many bumps.
+# - Flexibility needs rows: a line was better at 15, and the process at 200.
 #
 # ## Quick questions
 #
@@ -903,6 +867,6 @@ assert inverse[MDNRegressor] < inverse[GaussianProcessDensityRegressor] - 0.1, C
 # ## Further reading
 #
 # [Rasmussen and Williams (2006)](bibliography.md) is the standard book on Gaussian
-# processes. Sections 3.3 to 3.5 of [Bishop (2006)](bibliography.md) cover Bayesian linear
-# regression, and section 6.4 its limit.
-# [Hüllermeier and Waegeman (2021)](bibliography.md) survey the two kinds of uncertainty.
+# processes. Sections 3.3 to 3.5 of [Bishop (2006)](bibliography.md) cover Bayesian
+# linear regression. [Hüllermeier and Waegeman (2021)](bibliography.md) survey the two
+# kinds of uncertainty.

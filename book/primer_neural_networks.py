@@ -65,8 +65,7 @@ CHANGED = (
 # $$
 #
 # That is a **neural network**, with one **hidden layer** $h$. All of its adjustable
-# numbers are loosely called its weights. In the code, `np.outer(x, w) + b` has a row for
-# each input and a column for each unit, and `@ u` adds along each row.
+# numbers are loosely called its weights. In the code, each unit has a column.
 
 
 # %%
@@ -88,8 +87,7 @@ fig.legend(loc="outside upper center", ncols=3)
 plt.show()
 
 # %% [markdown]
-# **Figure N.1.** Steps add up to a curve. The sum rises at $-1.2$, falls at 0 and rises
-# at 1.2, where the three units have their middles.
+# **Figure N.1.** Steps add up to a curve.
 #
 # Any continuous curve over a limited range is close to a staircase with small enough
 # stairs, and each stair is one steep unit. So a network with enough units can follow it
@@ -102,10 +100,9 @@ plt.show()
 #
 # ## A loss
 #
-# We chose those weights by hand. To learn them, we need examples. We make up $n = 30$
-# rows, whose targets $t_q$ are $\sin 2x_q$ plus noise of variance 0.16. A **loss** is one
-# number that says how badly the network fits them. The usual one is the mean squared
-# error:
+# To learn the weights, we need examples. We make up $n = 30$ rows, whose targets $t_q$
+# are $\sin 2x_q$ plus noise of variance 0.16. A **loss** is one number that says how
+# badly the network fits them. The usual one is the mean squared error:
 #
 # $$
 # E = \frac1n \sum_{q=1}^{n} \bigl(f(x_q) - t_q\bigr)^2 . \tag{N.2}
@@ -163,7 +160,7 @@ for ax, rate in zip(axes, [0.03, 0.4, 0.7]):
     ax.plot(*np.transpose(path), "o-", color=plots.MEAN, ms=3, lw=1)
     ax.plot(*path[0], "s", color=plots.TRUTH, ms=5)
     ax.plot(*bottom, "+", color=plots.TRUTH, ms=9)
-    ax.set(title=rf"$\eta = {rate}$", xlabel="height $u$")
+    ax.set(title=rf"$\eta = {rate}$", xlabel="height $u$", aspect="equal")
 axes[0].set_ylabel("constant $c$")
 plt.show()
 
@@ -179,11 +176,11 @@ assert misses[2][-1] > misses[2][-2] > misses[2][-3], CHANGED
 # %% [markdown]
 # ## Where the gradient comes from
 #
-# A weight reaches the loss through a chain. For instance, $w_j$ moves $h_j$, which moves
-# $f$, which moves $E$. The chain rule multiplies the rates along the way. Take one unit
-# and one row, with $x = 2$ and $t = 1$. Let $w = 0.25$, $u = 1$ and $b = c = 0$. Going
-# forwards, $h = \tanh 0.5 = 0.46$, so $f = 0.46$ and $E = 0.29$. Now go backwards, using
-# the slope of $\tanh$, which is $1 - h^2$.
+# The weight $w_j$ moves $h_j$, which moves $f$, which moves $E$. The chain rule
+# multiplies the rates along the way. Take one unit and one row, with $x = 2$ and
+# $t = 1$. Let $w = 0.25$, $u = 1$ and $b = c = 0$. Going forwards,
+# $h = \tanh 0.5 = 0.46$, so $f = 0.46$ and $E = 0.29$. Now go backwards, using the
+# slope of $\tanh$, which is $1 - h^2$.
 #
 # | To raise | raises $E$ at the rate | Here |
 # | --- | --- | --- |
@@ -212,8 +209,7 @@ def gradient(weights, x, t):
 
 
 # %% [markdown]
-# A derivative is easy to get wrong, and easy to check. Nudge the weight, and see how much
-# the loss moves.
+# To check a derivative, nudge the weight, and see how much the loss moves.
 
 # %%
 row = np.array([2.0]), np.array([1.0])
@@ -232,9 +228,8 @@ assert np.allclose(found, [-1.69, 0.29, 0.33, 0.1], atol=0.005), CHANGED
 # %% [markdown]
 # ## Training
 #
-# Now we train 30 units on our 30 rows. We start with units of random steepness at random
-# places, and with no height. If they all started alike, they would get the same gradient
-# and stay alike.
+# We start 30 units with random steepness at random places, and with no height. If they
+# all started alike, they would get the same gradient and stay alike.
 
 
 # %%
@@ -274,7 +269,7 @@ for i in (0, best, -1):
     print(f"Step {steps[i]:6,}: training {on_train[i]:.2f}, validation {on_new[i]:.2f}")
 
 # %% tags=["remove-cell"]
-assert on_train[-1] < 0.16 < on_new[best], CHANGED
+assert 2 * on_train[-1] < 0.16 < on_new[best], CHANGED
 assert on_train[-1] < on_train[best] < on_train[0], CHANGED
 assert on_new[best] < 0.7 * on_new[0] and on_new[-1] > 1.1 * on_new[best], CHANGED
 
@@ -300,11 +295,11 @@ plt.show()
 # **Figure N.3.** The network learns the true curve (dashed) first, and the noise
 # afterwards. Past the ring it improves on its own rows, and gets worse on all others.
 #
-# Even the true curve has a loss of about 0.16, the variance of the noise. A training loss
-# far below that means that the network has copied the noise, which is **overfitting**.
-# One remedy is to keep the weights from the ring, which is
-# **early stopping**. Another is to penalise large weights, which keeps the curve
-# smooth. Such remedies are called **regularisation**. More rows help too (Exercise N.3).
+# Even the true curve has a loss of about 0.16, the variance of the noise. The last
+# training loss is far less, so the network has copied the noise. This is
+# **overfitting**. One remedy is to keep the weights from the ring, which is **early
+# stopping**. Another is to penalise large weights, which keeps the curve smooth. Such
+# remedies are called **regularisation**. More rows help too (Exercise N.3).
 #
 # ## In scikit-learn
 #

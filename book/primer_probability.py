@@ -428,11 +428,11 @@ assert true_score < single_score - 0.2, CHANGED
 # $$
 #
 # For $c = 1$ this is (P.2). The exponent is quadratic in $t$, so in two dimensions the
-# contours are ellipses. We need three rules.
+# contours are ellipses.
 #
 # **Zero covariance means independence.** If $\Sigma$ is diagonal, the exponent is a sum,
 # and the density is a product. The same holds for two groups of entries with no
-# covariance between them. Other distributions have no such rule.
+# covariance between them. This is not true of distributions in general.
 #
 # **Weighted sums stay Gaussian.** For a fixed matrix $M$, the vector $M t$ is Gaussian
 # too, which we take on trust. Expectation is linear, so
@@ -618,15 +618,6 @@ assert np.isclose(best, k / n), CHANGED
 #
 # It is $\langle t \rangle$, for every $x$. Such an input is of no use on its own for
 # predicting $t$.
-#
-# </details>
-#
-# **4.** Two jointly Gaussian values have means 0, variances 1 and covariance 0.6. The
-# first turns out to be 2. What do you now know of the second?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# In (P.11), $M = 0.6$. It is Gaussian, with mean 1.2 and variance $1 - 0.36 = 0.64$.
 #
 # </details>
 #
