@@ -53,7 +53,7 @@ def test_no_slide_overflows_and_no_formula_is_broken(present, lesson):
 
 @each_class
 def test_a_deck_has_its_chapters_equations_and_figures_once_each(site, lesson):
-    labels, expected = r"\\tag\{[\dP.]+\}|(?:\*\*|<strong>)(Figure [\dP.]+)", []
+    labels, expected = r"\\tag\{[\w.]+\}|(?:\*\*|<strong>)(Figure [\w.]+)", []
     for chapter in lesson.chapters:
         source = (BOOK / f"{chapter}.py").read_text("utf-8").split("# ## Exercises")[0]
         expected += [found[1] or found[0] for found in re.finditer(labels, source)]
