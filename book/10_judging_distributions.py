@@ -455,7 +455,7 @@ assert (
     == "Unconditional"
 ), CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Three PIT histograms, each titled with its log score. The error bar's is a W, high in the middle and at both ends. The MDN's is much more level, though some bars lie a little outside the grey band. The unconditional model's is flat."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Three PIT histograms, each titled with its log score. The error bar's is a W, high in the middle and at both ends. The MDN's is more level, though most bars lie outside the grey band. The unconditional model's is flat."}}
 fig, axes = plt.subplots(1, 3, figsize=(7.4, 2.9), sharey=True)
 for ax, (name, d) in zip(axes, predicted.items()):
     plots.plot_pit(d, t_test, ax=ax)
@@ -466,8 +466,8 @@ plt.show()
 # %% [markdown]
 # **Figure 10.5.** The unconditional model has the flattest histogram, and the worst log
 # score. The error bar is too wide for some inputs and too narrow for others, so it
-# shows a hump and a U together. The MDN is much closer to flat, though with this many
-# rows we can see that it is not perfect.
+# shows a hump and a U together. The MDN is closer to flat, though with this many rows
+# we can see that it is not calibrated either.
 #
 # So calibration is not enough. We also want a model to be **sharp**, which means that
 # its probability is concentrated in a small range of targets. A strictly proper score
@@ -701,7 +701,7 @@ assert table.loc["Residuals", "ends"] == 1, CHANGED
 assert table.loc["Residuals", "bend"] < 0.87, CHANGED
 assert not conformal.contains(overconfident([[0.35]]), [0.3])[0], CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Three panels with the true S outlined in black. From residuals, the blue region is a band of constant height that spills far outside the S at both ends. From quantiles, it is narrow at the ends and fills in the bends of the S. From HDR levels, it follows the S and leaves the bends empty."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Three panels with the true S outlined in black. From residuals, the blue region is a band of constant height that spills far outside the S at both ends. From quantiles, it is narrow at the ends and fills in the bends of the S. From HDR levels, it follows the S, apart from a few thin spurs, and leaves the bends empty."}}
 fig, axes = plt.subplots(1, 3, figsize=(7.4, 2.9), sharey=True)
 for ax, (name, method) in zip(axes, methods.items()):
     draw_regions(method(x_grid[:, None]), name, ax)
@@ -710,7 +710,8 @@ plt.show()
 # %% [markdown]
 # **Figure 10.7.** All three kinds of region cover about 90% of the targets. The ranks
 # guarantee the coverage, but the score decides the shape, and each region is shorter on
-# average than the one to its left.
+# average than the one to its left. Only the regions are corrected: the model's density
+# is as wrong as before.
 #
 # ### What the guarantee does not say
 #
@@ -800,8 +801,7 @@ assert all(abs(a - b) < 0.01 for a, b in energies.values()), CHANGED
 assert energies["truth"][0] + 0.05 < energies["independent"][0], CHANGED
 
 # %% [markdown]
-# The two calculations agree, and the truth wins. Chapters 14 and
-# [15](15_sequences_and_images.ipynb) use this score for whole weeks and whole journeys.
+# The two calculations agree, and the truth wins.
 #
 # ## Choosing a model for real prices
 #
@@ -836,7 +836,7 @@ print("Chosen:", search.best_params_)
 assert cv_scores.argmax() == 0, CHANGED
 assert cv_scores[0] - cv_scores[2] > 0.5 * np.ptp(cv_scores) > 0.01, CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Cross-validated log score against the number of components, from 1 to 8. The line falls steeply from one component to two, and is nearly level from three onwards."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Cross-validated log score against the number of components, from 1 to 8. The line falls steeply from one component to three, and is then nearly level."}}
 fig, ax = plt.subplots(figsize=(6.4, 3.0))
 ax.plot(sizes, cv_scores, "o-", color=plots.MIXTURE)
 ax.set(xlabel="components $m$", ylabel="log score (nats)", xticks=sizes)

@@ -15,8 +15,7 @@
 #
 # You should probably order more than 200. One sandwich too few loses four dollars of
 # profit, and one too many loses only one dollar. How many more depends on how uncertain
-# the demand is, and the mean cannot tell you that. Here we derive the best order from
-# the whole distribution, and test it on three years of real days.
+# the demand is, and the mean cannot tell you that.
 #
 # **In this chapter you will**
 #
@@ -285,7 +284,7 @@ costs = pd.DataFrame({name: score(name, stock) for name, stock in policies.items
 # %% tags=["remove-cell"]
 yearly = 365 * costs.mean()
 assert yearly.is_monotonic_decreasing, CHANGED
-assert yearly["the 80% quantile"] < 2 / 3 * yearly["the mean"], CHANGED
+assert 0.6 < yearly["the 80% quantile"] / yearly["the mean"] < 0.72, CHANGED
 assert 0.22 < np.mean(actual > d.ppf(0.8).round()) < 0.36, CHANGED
 margin = pd.Series(d.ppf(0.8) - d.mean(), days)
 assert margin["2015-11-23":"2015-11-27"].max() > 3 * margin.median(), CHANGED
@@ -296,7 +295,7 @@ assert np.isclose(likely_holiday.mean(), 79.5), CHANGED
 
 # %% [markdown]
 # The last three policies use the *same fitted networks*. Taking the quantile in place
-# of the mean removes more than a third of the cost. The fixed safety stock gains less,
+# of the mean removes about a third of the cost. The fixed safety stock gains less,
 # since it adds the same margin to every day, however certain or uncertain that day is.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Daily demand over seven weeks up to Christmas 2015, as black dots, with the forecast mean in red and the 80% quantile in blue. In ordinary weeks the two lines are close. Both drop for Christmas. In the week of Thanksgiving they are far apart on several days."}}
@@ -326,9 +325,8 @@ plt.show()
 #
 # ### Why not learn the quantile directly?
 #
-# We have learnt a whole distribution, and used one number from it. We could instead
-# train a model to minimise the cost (14.2) itself. This is the quantile regression of
-# Exercise 1.2, and scikit-learn's boosted trees offer it.
+# We could instead train a model to minimise the cost (14.2) itself. This is the
+# quantile regression of Exercise 1.2, and scikit-learn's boosted trees offer it.
 #
 # Trees cannot follow a trend beyond their training rows, so we give them the demand
 # divided by its recent average. Dividing a target by a known positive number divides
@@ -365,8 +363,7 @@ assert abs(blocks.mean()) < 2 * error, CHANGED
 # The difference is less than two standard errors, so this test cannot tell the two
 # apart. If one quantile is all that you will ever need, quantile regression is a good
 # and simple choice. The distribution is useful when the question changes. It serves new
-# prices without new training (Exercise 14.1), and later in this chapter it will give us
-# the total for a week.
+# prices without new training (Exercise 14.1), and gives the total for a week.
 #
 # ## Can the forecasts be believed?
 #
@@ -681,8 +678,7 @@ plt.show()
 
 # %% [markdown]
 # **Figure 14.7.** Weekly totals, measured from their forecast means. Drawing the days
-# together makes the intervals longer, although no day's forecast has changed. Most of
-# the remaining misses are in 2015.
+# together makes the intervals longer, although no day's forecast has changed.
 #
 # The copula is enough while the level is steady, as in 2013–14. But it only widens the
 # intervals, and cannot move them. In 2015 the totals stay above their forecasts for
@@ -810,7 +806,7 @@ assert (adapted[0.05] - quantiles[0.05])[periods == "2016"].min() < -2, CHANGED
 largest = abs(actual - quantiles[0.95]).max()
 assert (largest + 7) / n_scored > 0.1, CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Two lines show the margins added to the ends of the 90% interval over three years. The margin of the upper end stays near zero until early 2015, climbs steeply, and then sinks slowly. The margin of the lower end rises in 2015 and falls below zero in 2016."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Two lines show the margins added to the ends of the 90% interval over three years. The margin of the upper end jumps in January 2014 and sinks back, then climbs in 2015 and sinks slowly again. The margin of the lower end rises in 2015 and falls below zero in 2016."}}
 fig, ax = plt.subplots(figsize=(7, 3))
 ax.axhline(0, color=plots.DATA, lw=0.8)
 ends = {"upper end": (0.95, plots.MIXTURE), "lower end": (0.05, plots.COMPONENTS[0])}
@@ -822,8 +818,8 @@ fig.legend(loc="outside upper center", ncols=2)
 plt.show()
 
 # %% [markdown]
-# **Figure 14.8.** The margins follow the drift. The upper end of the interval is pushed
-# up in 2015, and the lower end is pushed down in 2016.
+# **Figure 14.8.** The margins follow the drift, up in 2015 and down in 2016. They also
+# overreact to a short run of misses, as in January 2014.
 #
 # Each side is now missed on about 5% of the days, and every period is covered nearly as
 # promised, though the misses of 2016 are still mostly below. That is much better than
@@ -999,17 +995,6 @@ assert by_rate[0.25] < costs["the 80% quantile"].mean() < by_rate[8], CHANGED
 #
 # No, because we order a week ahead. We could use the weather forecast that was
 # available then. The real rainfall would be leakage, even with folds in time order.
-#
-# </details>
-#
-# **4.** Each of 100 shops has a calibrated forecast. Can you add independent samples to
-# plan the warehouse?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# That gives the right mean, but probably too small a variance. A storm or a holiday
-# affects all the shops at once, so their errors are correlated. Draw the shops
-# together, with the correlation of their past PITs.
 #
 # </details>
 #

@@ -17,8 +17,7 @@
 # input. So least squares finds the conditional mean for a track or a picture, just as
 # it does for a row of a table. A mixture makes no assumption about the input either. We
 # can keep whichever network suits the input, and change only its last layer and its
-# loss. We do this first for pictures, where there is one target, and then for the car,
-# whose target is a whole sequence.
+# loss.
 #
 # **In this chapter you will**
 #
@@ -273,9 +272,8 @@ plt.show()
 # about equally often. But the mode is in the wrong half of the circle *more* often. If
 # a picture really has two answers, any single guess must sometimes be wrong. That does
 # not explain the excess, since by (15.1) two perfect networks would both choose the
-# more probable half. So part of it is the mixture's own error: a richer output does not
-# make a better classifier of up and down. What a model can still do is to tell us when
-# a wrong answer is likely.
+# more probable half. So part of it is the mixture's own error. What a model can
+# still do is to tell us when a wrong answer is likely.
 #
 # ### How likely is a wrong answer?
 #
@@ -629,11 +627,11 @@ plt.show()
 #
 # ### Scoring whole futures
 #
-# So far we have judged one car's futures by eye. To compare the methods fairly, we
-# watch 200 new cars for five seconds, and draw 40 futures for each. The target is the
-# car's next twelve places, a vector of 24 numbers, and we use the energy score (10.9).
-# It needs only draws, so it can also judge the shuffled tracks, and the single track of
-# least squares. The simulator, which knows each car's speed, shows what is possible.
+# To compare the methods, we watch 200 new cars for five seconds, and draw 40 futures
+# for each. The target is the next twelve places, a vector of 24 numbers. The energy
+# score (10.9) needs only draws, so it can also judge the shuffled tracks, and the single
+# track of least squares. The simulator, which knows each car's speed, shows what is
+# possible.
 
 # %%
 speeds = 0.6 + 0.4 * torch.rand(200)
@@ -839,15 +837,6 @@ assert round(fork, 2) == 0.67 and oracle < ours < oracle + 0.3, CHANGED
 # It should have four peaks, a quarter of a turn apart. Their arrows cancel, so the mean
 # arrow is zero. If you do not need to tell the four apart, use a period of 90°, which
 # leaves one peak.
-#
-# </details>
-#
-# **4.** How would you find the chance that the car passes within ten metres of a tree?
-#
-# <details class="answer"><summary>Answer</summary>
-#
-# Make many roll-outs, and count the share that do. The question is about whole tracks,
-# so the distributions at single times cannot answer it.
 #
 # </details>
 #
