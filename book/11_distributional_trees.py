@@ -56,9 +56,8 @@ CHANGED = (
 # %% [markdown]
 # ## A house with two likely ages
 #
-# Each row (each training example) is a house that was sold in Ames (see the
-# [data credits](data.md)). The input is its position, and the target is the year in
-# which it was built.
+# Each row is a house that was sold in Ames (see the [data credits](data.md)). The input
+# is its position, and the target is the year in which it was built.
 
 # %%
 from sklearn.ensemble import RandomForestRegressor
@@ -174,8 +173,8 @@ assert np.allclose(w_test.sum(axis=1), 1), CHANGED
 #
 # A new target will not equal an old one exactly, so we also need a density between the
 # targets. Replace each point mass by a Gaussian $\phi_q$ with centre $t_q$. This is
-# **kernel density estimation**. All the Gaussians have the same width (standard
-# deviation) $h$, which is called the **bandwidth**:
+# **kernel density estimation**. All the Gaussians have the same width $h$, which is
+# called the **bandwidth**:
 #
 # $$
 # p(t \mid x) = \sum_{q} w_q(x) \, \phi_q(t) . \tag{11.2}
@@ -440,12 +439,8 @@ print(f"After {n_rounds} rounds: our loop {ours:.2f}, LightGBM {theirs:.2f}")
 assert abs(ours - theirs) < 0.08, CHANGED
 
 # %% [markdown]
-# The losses are close. The trees need not be identical, because LightGBM tries
-# thresholds only at the edges of its bins.
-#
-# `helpers` offers both remedies as estimators, which choose their main settings on rows
-# that they hold out from training. We check that they score about as well as our own
-# forest.
+# The losses are close. `helpers` has both remedies as estimators, and they score about
+# as well as our own forest.
 
 # %% tags=["nbval-ignore-output"]
 from helpers import BoostedMixtureRegressor, ForestDensityRegressor
@@ -529,28 +524,21 @@ assert by_mode["Network"] < by_mode.drop("Network").min() / 2, CHANGED
 #
 # ### Two real tables
 #
-# The strength of concrete should also vary smoothly, with its ingredients and its age.
-# The year of a house in Ames does not. We cross-validate the models on both tables,
-# with each recipe of concrete kept in one group, as in chapter 4.
+# We cross-validate the same models on the years of Ames and on the strength of
+# concrete, with each recipe kept in one group, as in chapter 4. The "Constant Gaussian"
+# is our baseline: a least-squares model with one width for all rows.
 #
-# We add two more models. A **Gaussian process** ([chapter 17](17_few_rows.ipynb))
-# predicts one smooth mean, with a distribution of errors around it. The "Constant
-# Gaussian" is our baseline: a least-squares model with one width for all rows.
-#
-# By default, the estimators infer which values a target can take (`support="auto"`),
-# and whether to transform a skewed target (`transform="auto"`). Years are whole
-# numbers, so on Ames each model is scored by the probability that it gives to the
-# observed year. [Chapter 13](13_counts_zeros_and_angles.ipynb) explains how.
+# Years are whole numbers, so a model could earn any density by putting a narrow spike
+# on each one. We therefore score the *probability* of the observed year, which for 1976
+# is the area under the density from 1975.5 to 1976.5.
 
 # %% tags=["nbval-ignore-output"]
 from scipy.cluster.hierarchy import fclusterdata
 
-from helpers import GaussianProcessDensityRegressor, compare_density_regressors
+from helpers import compare_density_regressors
 
 concrete, strength = datasets.load_table("concrete")
 recipe = fclusterdata(concrete.drop(columns="age"), 2, "distance", "chebyshev")
-process = GaussianProcessDensityRegressor(n_inducing=300, random_state=seed)
-models["Gaussian process"] = process
 
 options = {"cv": n_folds, "random_state": seed, "models": models, "per_fold": True}
 tables = {"Concrete": (concrete, strength, recipe), "Ames": (place, year, None)}
@@ -565,13 +553,11 @@ scores[["log_score", "rmse"]].round(2)
 on_concrete, on_ames = scores["log_score"]["Concrete"], scores["log_score"]["Ames"]
 assert on_concrete.idxmax() == on_ames.idxmax() == "Constant Gaussian", CHANGED
 assert np.ptp(on_concrete.drop("Constant Gaussian")) < 0.25, CHANGED
-assert on_concrete["Forest"] < on_concrete["Network"] + 0.05, CHANGED
 assert on_ames["Forest"] < on_ames.drop("Forest").min() - 0.15, CHANGED
-assert on_ames.drop("Constant Gaussian").idxmax() == "Gaussian process", CHANGED
 assert np.ptp(scores["rmse"]["Ames"]) < 0.2 * scores["rmse"]["Ames"].min(), CHANGED
 assert on_ames["Constant Gaussian"] - on_ames["Forest"] > 1, CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Log scores of five models on two tables, with a small dot for each fold and a diamond for their mean. On concrete four models are close together, and the constant Gaussian is highest. On Ames the forest is clearly lowest, the Gaussian process is fourth, and the constant Gaussian is far the highest."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Log scores of four models on two tables, with a small dot for each fold and a diamond for their mean. On concrete three models are close together, and the constant Gaussian is highest. On Ames the forest is clearly lowest, and the constant Gaussian is far the highest."}}
 fig, axes = plt.subplots(1, 2, figsize=(7.4, 3.1))
 for ax, (name, table) in zip(axes, folds.items()):
     plots.plot_comparison(table, "log_score", ax=ax).set_title(name)
@@ -579,80 +565,111 @@ axes[1].tick_params(labelleft=False)
 plt.show()
 
 # %% [markdown]
-# **Figure 11.6.** Each small dot is a fold, and lower is better. On concrete the four
+# **Figure 11.6.** Each small dot is a fold, and lower is better. On concrete the three
 # models are within a quarter of a nat, and on average all beat the baseline. On Ames
 # the forest is clearly the best.
 #
-# On Ames the five RMSEs are within 20% of each other, so a comparison of means would
+# On Ames the four RMSEs are within 20% of each other, so a comparison of means would
 # miss most of the difference. The forest's log score is more than 1 nat below the
-# baseline's. So the probability that it gives to the observed year is more than
-# $e \approx 2.7$ times the baseline's, as a geometric mean over the houses.
+# baseline's: it gives the observed year over $e \approx 2.7$ times the probability, as a
+# geometric mean over the houses.
 #
-# Three problems do not prove a rule. The network won where the answer is smooth and
-# exact, and the forest won where the answer jumps. But concrete should be smooth too, and
-# there the forest does at least as well as the network. The budgets also matter. Sharp
-# boundaries take a network many steps to learn, so raise `n_steps` before you judge it
-# on a table like Ames.
+# ### Why does the forest win on Ames?
+#
+# It is tempting to credit the sharp boundaries of Figure 11.1. But the boosted trees
+# have sharp boundaries too. Here is another guess: a street is often built in one year,
+# and (11.2) puts its components on the neighbours' exact years.
+#
+# We can test this. The probability of a year is that of its decade, times that of the
+# year given the decade. The logarithm turns the product into a sum, so the log score
+# has two parts. If our guess is right, much of the forest's lead lies in the second.
+
+# %% tags=["nbval-ignore-output"]
+from scipy.spatial import KDTree
+
+# The rows in `held` are kept for the next section.
+train, held, test = np.split(rng.permutation(len(ames)), [1800, 2200])
+fitted = [model.fit(place.iloc[train], year.iloc[train]) for model in models.values()]
+built = year.iloc[test].to_numpy()
+decade = built // 10 * 10
+
+parts = pd.DataFrame(index=["decade", "year, given the decade"])
+for name, model in zip(models, fitted):
+    d = model.predict_distribution(place.iloc[test])
+    coarse = -np.log(d.cdf(decade + 9) - d.cdf(decade - 1)).mean()
+    parts[name] = [coarse, log_score(d, built) - coarse]
+print(parts.round(2))
+
+points = place.to_numpy() * [shrink, 1]
+neighbour = train[KDTree(points[train]).query(points[test])[1]]
+same = np.mean(year.iloc[neighbour] == built)
+print(f"\nBuilt in the same year as the nearest training house: {same:.0%}")
+
+# %% tags=["remove-cell"]
+leads = parts.drop(columns="Forest").sub(parts["Forest"], axis=0)
+assert (leads.iloc[1] / leads.sum() > 0.45).all() and (leads > 0).all().all(), CHANGED
+assert abs(same - 0.3) < 0.05, CHANGED
+
+# %% [markdown]
+# About three houses in ten share their exact year with their nearest neighbour, and
+# about half or more of the forest's lead over each rival comes from naming the year
+# within the decade. So our guess explains much of the lead, but not all of it: the
+# forest is also best at the decade.
 #
 # ## Combining the models
 #
 # You will seldom know in advance which model suits your table, so you can use them all.
-# Let model $k$ predict $p_k$. If the numbers $v_k$ are not negative and sum to 1, then
+# Let model $k$ predict $p_k$. If the numbers $\beta_k$ are not negative and sum to 1, then
 #
 # $$
-# p(t \mid x) = \sum_k v_k \, p_k(t \mid x) \tag{11.5}
+# p(t \mid x) = \sum_k \beta_k \, p_k(t \mid x) \tag{11.5}
 # $$
 #
-# is also a distribution. We call it a **blend**, and the $v_k$ its **blend weights**.
+# is also a distribution. We call it a **blend**, and the $\beta_k$ its **blend weights**.
 # Learning them is called **stacking**.
 #
 # A blend is a mixture whose components are whole models, so the EM algorithm of
 # chapter 6 applies. We hold the models fixed. By (6.5), model $k$ has responsibility
-# $v_k p_k / p$ for a row. By (6.12), its new blend weight is its mean responsibility
+# $\beta_k p_k / p$ for a row. By (6.12), its new blend weight is its mean responsibility
 # over $n$ rows:
 #
 # $$
-# v_k \leftarrow \frac1n \sum_q \frac{v_k \, p_k(t_q \mid x_q)}{p(t_q \mid x_q)} . \tag{11.6}
+# \beta_k \leftarrow \frac1n \sum_q \frac{\beta_k \, p_k(t_q \mid x_q)}{p(t_q \mid x_q)} . \tag{11.6}
 # $$
 #
 # These rows must be new to the models. Otherwise we would reward the model that best
-# memorises its training rows. So we divide the houses into three sets: one to fit the
-# models, one to fit the blend weights, and one to score the result.
+# memorises its training rows. So we use the 400 houses in `held`.
+
 
 # %% tags=["nbval-ignore-output"]
-train, held, test = np.split(rng.permutation(len(ames)), [1800, 2200])
-fitted = [model.fit(place.iloc[train], year.iloc[train]) for model in models.values()]
-
-
 def probabilities(rows):
     """What each model gives to each observed year, shape (rows, models)."""
-    parts = [model.predict_distribution(place.iloc[rows]) for model in fitted]
-    return np.column_stack([part.pdf(year.iloc[rows]) for part in parts])
+    each = [model.predict_distribution(place.iloc[rows]) for model in fitted]
+    return np.column_stack([d.pdf(year.iloc[rows]) for d in each])
 
 
 p_held, p_test = probabilities(held), probabilities(test)
-v = np.full(len(models), 1 / len(models))
+beta = np.full(len(models), 1 / len(models))
 for _ in range(200):
-    v = (v * p_held / (p_held @ v)[:, None]).mean(axis=0)
+    beta = (beta * p_held / (p_held @ beta)[:, None]).mean(axis=0)
 
-alone, blended = -np.log(p_test).mean(axis=0), -np.log(p_test @ v).mean()
-for name, v_k, score in zip(models, v, alone):
-    print(f"{name:17} blend weight {v_k:.2f}, scores {score:.2f} alone")
+alone, blended = -np.log(p_test).mean(axis=0), -np.log(p_test @ beta).mean()
+for name, beta_k, score in zip(models, beta, alone):
+    print(f"{name:17} blend weight {beta_k:.2f}, scores {score:.2f} alone")
 print(f"The blend scores {blended:.2f}")
 
 # %% tags=["remove-cell"]
-assert v.argmax() == 2 and blended < alone.min() + 0.03, CHANGED
+assert beta.argmax() == 2 and blended < alone.min() + 0.03, CHANGED
 assert all(model.support_.step == 1 for model in fitted), CHANGED
 
 # %% [markdown]
 # The forest gets the largest blend weight. The blend scores about as well as the best
 # model, and we did not have to know which model that was. It also limits the worst
-# case. No term of (11.5) is negative, so $p \ge v_k p_k$. Taking logarithms, the
-# blend's loss on any row exceeds that of model $k$ by at most $-\ln v_k$.
+# case. No term of (11.5) is negative, so $p \ge \beta_k p_k$. Taking logarithms, the
+# blend's loss on any row exceeds that of model $k$ by at most $-\ln \beta_k$.
 #
-# `MixtureBlend` does the stacking for you, and holds out its own rows. With no
-# arguments, it blends these four kinds of model (the Gaussian process only on tables of
-# up to 5,000 rows). We score it on the same test rows, and ask it our opening question.
+# `MixtureBlend` does the stacking for you, and holds out its own rows. We score it on
+# the same test rows, and ask it our opening question.
 
 # %% tags=["nbval-ignore-output"]
 from helpers import MixtureBlend
@@ -802,11 +819,11 @@ assert truth[(ends[0] < t_grid) & (t_grid < ends[1])].min() == 0, CHANGED
 #   one tree for each output in each round.
 # - A mixture's true curvature can be negative. Holding the responsibilities fixed
 #   removes the negative term, and Newton's step then moves a centre as EM would.
-# - The network was best on the smooth arm, and the forest on a map with sharp
-#   boundaries.
+# - The network was best on the smooth arm. The forest was best on Ames, in good part
+#   because it reuses its neighbours' exact years.
 # - A blend, with weights learnt on held-out rows, saves you from choosing one model.
 #
-# [Chapter 12](12_your_data.ipynb) uses these models on a table of your own.
+# [Chapter 12](12_your_data.ipynb) takes one real table from its rows to a decision.
 #
 # ## Quick questions
 #
