@@ -61,10 +61,10 @@ def link_wheel(app: Sphinx, name: str, source: list[str]) -> None:
     """The page on installing links to this build's wheel, and names its repository."""
     wheels = list(Path(app.srcdir, "book", "_static").glob("*.whl"))
     if name == "docs/installing" and wheels:
-        link = (
-            f'<a href="../_static/{wheels[0].name}" download>the package\'s wheel</a>'
-        )
-        source[0] = source[0].replace("[the package's wheel](#the-wheel)", link)
+        words, file = "the package's wheel", wheels[0].name
+        link = f'<a href="../_static/{file}" download>{words}</a>'
+        source[0] = source[0].replace(f"[{words}](#the-wheel)", link)
+        source[0] = source[0].replace("beyond_the_mean-VERSION-py3-none-any.whl", file)
         if url := repository_url():
             source[0] = source[0].replace("of the repository,", f"of <{url}>,", 1)
 

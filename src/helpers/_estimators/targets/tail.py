@@ -33,6 +33,7 @@ _LEVELS, _SHARES = np.array([0.25, 0.65]), [0.5, 0.25, 0.1]
 _LEAST_SHAPE, _MOST_SHAPE = 0.2, 0.9
 # Cramér and von Mises' statistic passes this once in 20, if the fitted law is right.
 _MISFIT = 0.13
+_MISFIT_AT_THE_TOP = 3.0  # nats, which chance gives as seldom
 _REPLACED = 0.05
 # Each rung has exp(−_RUNG) times the probability of the last.
 _N_RUNGS, _RUNG = 20, 0.7
@@ -137,7 +138,7 @@ def learn_tail(
 
 def _fit_tail(z: Array, offset: float, worth: float, side: int) -> Tail | None:
     """From the lowest threshold above which the law fits. y is 0 at z = −`offset`."""
-    for share in _SHARES:
+    for n_failed, share in enumerate(_SHARES):
         threshold = float(np.quantile(z, 1 - share))
         excesses = z[z > threshold] - threshold
         if worth * len(excesses) < _FEWEST_EXCESSES:
@@ -146,12 +147,14 @@ def _fit_tail(z: Array, offset: float, worth: float, side: int) -> Tail | None:
         law = stats.genpareto(shape, scale=scale)
         if worth * stats.cramervonmises(excesses, law.cdf).statistic > _MISFIT:
             continue
+        if worth * _gain_at_the_top(excesses, shape, scale) > _MISFIT_AT_THE_TOP:
+            continue
         error = (1 + shape) / np.sqrt(worth * len(excesses))
         if shape < max(_LEAST_SHAPE, 3 * error):
             return None
-        if law.logpdf(excesses).sum() < _as_lognormal(
-            excesses, threshold + offset, share
-        ):
+        # A law that misfitted from lower down is in doubt, and must win more clearly.
+        rival = _as_lognormal(excesses, threshold + offset, share)
+        if law.logpdf(excesses).sum() < rival + n_failed:
             return None
         return Tail(side, share, threshold, scale, min(shape, _MOST_SHAPE))
     return None
@@ -168,6 +171,17 @@ def _fit_pareto(excesses: Array) -> tuple[float, float]:
         lambda r: np.log(shape(r)) - r + shape(r), bounds=(around - 8, around + 4)
     ).x
     return shape(log_ratio), shape(log_ratio) / float(np.exp(log_ratio))
+
+
+def _gain_at_the_top(excesses: Array, shape: float, scale: float) -> float:
+    """What a law of their own gains on the largest fifth, which matter most."""
+    start = np.quantile(excesses, 0.8)
+    if len(top := excesses[excesses > start] - start) < 5:
+        return np.inf
+    own_shape, own_scale = _fit_pareto(top)
+    own = stats.genpareto.logpdf(top, own_shape, scale=own_scale)
+    implied = stats.genpareto.logpdf(top, shape, scale=scale + shape * start)
+    return float(np.sum(own - implied))
 
 
 def _as_lognormal(excesses: Array, start: float, share: float) -> float:

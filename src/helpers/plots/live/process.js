@@ -1,7 +1,7 @@
 // Chapter 17: a Gaussian process through a few points.
 "use strict";
 
-// Equations (17.3) to (17.7), for one input and a prior variance of 1.
+// Equations (17.7), (17.10) and (17.11), for one input and a prior variance of 1.
 Live.process = (() => {
   const { sum } = Live;
   const dot = (a, b) => sum(a.map((value, i) => value * b[i]));
