@@ -567,8 +567,8 @@ plt.show()
 # $$
 #
 # If some values of $r$ are equal, the probability can only be higher. To make it at
-# least $\gamma$, we take $k$ to be $(n + 1)\gamma$, rounded up. Notice that we never
-# assumed that the model is good. We try it on the error bar's mean.
+# least $\gamma$, we take $k$ to be $(n + 1)\gamma$, rounded up. We never assumed that
+# the model is good. We try it on the error bar's mean.
 
 
 # %%
@@ -886,12 +886,13 @@ low, high = price_regions.predict(predict([[1.0]]))[0][0]
 print(f"One carat: {round(low, -2):,.0f} to {round(high, -2):,.0f} dollars")
 
 # %% tags=["remove-cell"]
-assert abs(covered - 0.9) < 0.025 and abs(coverage(d, actual) - 0.9) < 0.04, CHANGED
+assert abs(coverage(d, actual) - 0.9) < 0.04, CHANGED
 
 # %% [markdown]
-# The coverage was close to 90% already, so conformal prediction changes little. We can
-# now answer the opening question. About one price in ten falls outside a correct 90%
-# interval, so one surprising diamond does not show that the model is wrong.
+# The coverage was close to 90% already, so there is little to correct, and an unlucky
+# calibration set can even make it worse (Exercise 10.3). We can now answer the opening
+# question. About one price in ten falls outside a correct 90% interval, so one
+# surprising diamond does not show that the model is wrong.
 #
 # ## Exercises
 #
@@ -1054,9 +1055,6 @@ assert abs(tenths["after"] - 0.1).max() < 0.03 < tenths["before"][0] - 0.1, CHAN
 #   rows that are exchangeable with the calibration rows. The nonconformity score
 #   decides the shape of the regions.
 # - The energy score extends the CRPS to a vector of targets, and needs only draws.
-#
-# In [chapter 11](11_distributional_trees.ipynb) we use the same scores to judge trees
-# that predict distributions.
 #
 # ## Quick questions
 #

@@ -369,9 +369,8 @@ assert abs(blocks.mean()) < 2 * error, CHANGED
 #
 # Our policy should run short on 20% of the days, and it ran short more often. That is a
 # warning. As in [chapter 10](10_judging_distributions.ipynb), we compute each day's
-# PIT, $u = F(t)$, which says how high the demand came in its own forecast. A 90%
-# interval should miss 5% of the days on each side. We count the misses in each of three
-# periods.
+# PIT, $u = F(t)$. A 90% interval should miss 5% of the days on each side. We count the
+# misses in three periods.
 
 # %% tags=["nbval-ignore-output"]
 periods = np.where(days.year < 2015, "2013–14", days.year.astype(str))
@@ -426,7 +425,7 @@ plt.show()
 # demand rose to a new high, and the model forecast too little for months. In 2016 it
 # often forecast too much. A change of this kind is called **distribution shift**, or
 # drift. Even the conformal guarantee of chapter 10 does not hold here, since it assumes
-# that new rows are exchangeable with old ones. The last section gives a cure.
+# that new rows are exchangeable with old ones.
 #
 # ### Why not shuffle?
 #
@@ -684,7 +683,7 @@ plt.show()
 # intervals, and cannot move them. In 2015 the totals stay above their forecasts for
 # months, and far too many are still missed.
 #
-# Wider intervals always cover more, so we should also ask a proper score. The energy
+# Wider intervals always cover more, so we also ask a proper score. The energy
 # score (10.9) judges the seven days as one vector. With the total as its only entry, it
 # is the CRPS of the total. As before, we take standard errors from blocks of four weeks.
 
