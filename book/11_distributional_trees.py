@@ -560,7 +560,8 @@ assert on_ames["Constant Gaussian"] - on_ames["Forest"] > 1, CHANGED
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Log scores of four models on two tables, with a small dot for each fold and a diamond for their mean. On concrete three models are close together, and the constant Gaussian is highest. On Ames the forest is clearly lowest, and the constant Gaussian is far the highest."}}
 fig, axes = plt.subplots(1, 2, figsize=(7.4, 3.1))
 for ax, (name, table) in zip(axes, folds.items()):
-    plots.plot_comparison(table, "log_score", ax=ax).set_title(name)
+    plots.plot_comparison(table, "log_score", ax=ax)
+    ax.set(title=name, xlabel="log score (nats)")
 axes[1].tick_params(labelleft=False)
 plt.show()
 
@@ -613,7 +614,7 @@ assert abs(same - 0.3) < 0.05, CHANGED
 # %% [markdown]
 # About three houses in ten share their exact year with their nearest neighbour, and
 # about half or more of the forest's lead over each rival comes from naming the year
-# within the decade. So our guess explains much of the lead, but not all of it: the
+# within the decade. Both facts fit our guess. It is not the whole story, since the
 # forest is also best at the decade.
 #
 # ## Combining the models
@@ -820,7 +821,7 @@ assert truth[(ends[0] < t_grid) & (t_grid < ends[1])].min() == 0, CHANGED
 # - A mixture's true curvature can be negative. Holding the responsibilities fixed
 #   removes the negative term, and Newton's step then moves a centre as EM would.
 # - The network was best on the smooth arm. The forest was best on Ames, in good part
-#   because it reuses its neighbours' exact years.
+#   because it is better at naming the exact year.
 # - A blend, with weights learnt on held-out rows, saves you from choosing one model.
 #
 # [Chapter 12](12_your_data.ipynb) takes one real table from its rows to a decision.
