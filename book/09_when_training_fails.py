@@ -685,7 +685,7 @@ for n in (stop, 800):
 
 # %% tags=["remove-cell"]
 assert on_test[stop] < min(on_test[800] - 0.3, -0.5), CHANGED
-assert 12 < stop < 800 and (np.diff(list(on_train.values())) < 0).all(), CHANGED
+assert 12 < stop < 800 and on_train[800] < on_train[stop] - 0.2, CHANGED
 assert np.allclose(snapshots[12].losses_, snapshots[800].losses_[:13]), CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Loss against the number of steps, on a logarithmic axis. The dashed loss on training rows keeps falling. The loss on validation rows falls with it at first, reaches a lowest point marked by a ring, and then climbs."}}
@@ -702,9 +702,9 @@ plt.show()
 
 # %% [markdown]
 # **Figure 9.7.** After the step marked by the ring, the network improves on its
-# training rows and gets worse on the validation rows. The shape is that of Figure 9.5:
-# more steps, like more components, let a network follow its rows more closely. In
-# practice we train once, and keep a copy of the best weights so far.
+# training rows and gets worse on the validation rows. Either curve may wobble, but the
+# shape is that of Figure 9.5: more steps, like more components, let a network follow its
+# rows more closely. In practice we train once, and keep a copy of the best weights.
 #
 # ### Use an ensemble
 #
