@@ -341,7 +341,7 @@ def bayesian_mixture(A, t, A_new):
 # ### The package's baseline
 #
 # Every density estimator in `helpers`, except `PlainMDN`, starts with such a regression,
-# and learns what it leaves over. This [baseline](../docs/architecture.md#the-baseline)
+# and learns what it leaves over. This [baseline](../docs/your-table.md#trends-seasons-and-many-series)
 # has more kinds of column than ours, and a prior width for each term. But on a table
 # that really is linear, nothing is left over, so we should get our own interval back. We
 # fit 30 rows between 0 and 10, and predict far beyond them.
