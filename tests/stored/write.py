@@ -80,6 +80,25 @@ def doses(seed, n):
     return X, 2 * X[:, 0] + rng.normal(0, 0.2, n)
 
 
+def claims(seed, n):
+    """Counts, with their exposure in the last column."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(0, [1, 30], (n, 2))
+    return X, rng.poisson(X[:, 1] * np.exp(X[:, 0]))
+
+
+def losses(seed, n):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(0, 1, (n, 2))
+    return X, np.exp(X[:, 0]) * (1 + rng.pareto(1.8, n))
+
+
+def ridge(seed, n):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 3))
+    return X, np.sin(X.sum(axis=1)) + rng.normal(0, 0.1, n)
+
+
 def staff(seed, n):
     """People and their salaries. A fifth have a job title of their own."""
     rng = np.random.default_rng(seed)
@@ -148,6 +167,20 @@ def cases_beyond_the_range():
     }
 
 
+def cases_of_format_4():
+    """Like `cases`, with an exposure, a Pareto tail and rotations."""
+    network = cases()["network"][0]
+    return {
+        "exposure": (clone(network).set_params(exposure=1), claims, 150),
+        "heavy-tail": (network, losses, 1500),
+        "rotations": (
+            helpers.GaussianProcessDensityRegressor(n_inducing=30),
+            ridge,
+            150,
+        ),
+    }
+
+
 def answers(model, X, y):
     model = getattr(model, "best_estimator_", model)
     d = model.predict_distribution(X)
@@ -158,6 +191,7 @@ def write(folder):
     """A file that is already there is left as it is."""
     folder.mkdir(parents=True, exist_ok=True)
     every_case = cases() | cases_with_a_support() | cases_beyond_the_range()
+    every_case |= cases_of_format_4()
     for name, (model, table, n) in every_case.items():
         if (folder / f"{name}.joblib").exists():
             continue
