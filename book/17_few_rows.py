@@ -87,8 +87,8 @@ CHANGED = (
 # T = \frac{t_* - \mu}{s \sqrt{1 + 1/n}} \tag{17.1}
 # $$
 #
-# is sometimes much larger than a standard Gaussian value would be. Since $\sigma$
-# cancels, its distribution depends only on $n$. It is **Student's t** with $\nu = n - 1$
+# has heavier tails than a standard Gaussian. Since $\sigma$ cancels, the distribution
+# of $T$ depends only on $n$. It is **Student's t** with $\nu = n - 1$
 # **degrees of freedom**, and its density is proportional to
 # $(1 + T^2 / \nu)^{-(\nu + 1)/2}$. We check this on samples of four.
 
@@ -124,8 +124,8 @@ legend_on_top(ax)
 plt.show()
 
 # %% [markdown]
-# **Figure 17.1.** Not knowing the width gives heavy tails. As $\nu$ grows, $s$ settles
-# at $\sigma$, and Student's t becomes the Gaussian.
+# **Figure 17.1.** The Gaussian misses the tails. As $\nu$ grows, $s$ settles at
+# $\sigma$, and Student's t becomes the Gaussian.
 #
 # ## The prediction interval
 #
@@ -294,8 +294,8 @@ plt.show()
 # $$
 #
 # The first line rewards a good fit. The second is the logarithm of the posterior's
-# volume as a share of the prior's. It penalises a prior that was wider than it needed
-# to be, so the most flexible model does not automatically win.
+# volume as a share of the prior's. It penalises a needlessly wide prior, so the most
+# flexible model does not automatically win.
 
 
 # %%
@@ -342,8 +342,8 @@ def bayesian_mixture(A, t, A_new):
 #
 # Every density estimator in `helpers`, except `PlainMDN`, starts with such a regression,
 # and learns what it leaves over. This [baseline](../docs/your-table.md#trends-seasons-and-many-series)
-# has more kinds of column than ours, and a prior width for each term. But on a table
-# that really is linear, nothing is left over, so we should get our own interval back. We
+# has more kinds of column than ours, and more prior widths. But on a table
+# that really is linear, only noise is left, so we should get our own interval back. We
 # fit 30 rows between 0 and 10, and predict far beyond them.
 
 # %% tags=["nbval-ignore-output"]
@@ -382,13 +382,13 @@ plt.show()
 
 # %% [markdown]
 # **Figure 17.3.** `MDNRegressor` follows our regression, and widens with the leverage.
-# The ends differ by about a tenth of the interval's length, or less: its network still
-# adjusts the baseline a little. `PlainMDN` has no baseline, and loses the line.
+# The ends differ by about a tenth of the interval's length, or less, as its network
+# adjusts the baseline. `PlainMDN` has no baseline, and loses the line.
 #
 # ## The limit: a Gaussian process
 #
 # With a prior, (17.6) works even when $d$ exceeds $n$. So we can afford a flexible
-# curve. Let each column $a_j(x)$ be a small bump, at its own place $x_j$:
+# curve. Let each column $a_j(x)$ be a small bump, which starts at $x_j$:
 #
 # $$
 # a_j(x) = u^2 e^{-u}, \quad u = \sqrt5 \, (x - x_j) / \ell ,
@@ -405,8 +405,9 @@ plt.show()
 #
 # This function is the **kernel**. Now crowd the bumps together. Let their spacing in $u$
 # be $\Delta$, and take $\lambda^2 = 4 \Delta / 3$, so that more bumps are each smaller.
-# As $\Delta$ shrinks, the sum becomes an integral. With
-# $r = \sqrt5 \, \lvert x - x' \rvert / \ell$,
+# For every bump, the two inputs' values of $u$ differ by
+# $r = \sqrt5 \, \lvert x - x' \rvert / \ell$. As $\Delta$ shrinks, the sum becomes an
+# integral over the smaller:
 #
 # $$
 # \begin{aligned}
@@ -452,8 +453,8 @@ def process(k, sigma, x, t, x_new):
 
 
 # %% [markdown]
-# Regression on more and more bumps should approach this. We place them from $-10$ to
-# 10.
+# Regression on ever more bumps should approach this. They reach far to the right, so we
+# spread their starts from $-10$ to 10.
 
 
 # %%
@@ -497,7 +498,7 @@ legend_on_top(axes[0])
 plt.show()
 
 # %% [markdown]
-# **Figure 17.4.** The bumps are drawn below each fit. Too few cannot follow the truth.
+# **Figure 17.4.** Only the bumps in view are drawn. Too few cannot follow the truth.
 # Infinitely many do not overfit, because we average over their coefficients.
 #
 # scikit-learn's `GaussianProcessRegressor` gives the same numbers as our `process`. It
@@ -562,7 +563,7 @@ plt.show()
 #
 # ## A network that learns the posterior
 #
-# We can also do without formulas. Draw many tables from the prior, hide one target in
+# We can do without formulas. Draw many tables from the prior, hide one target in
 # each, and train a network to predict it from the rest, by maximum likelihood. The best
 # possible answer is the conditional distribution of the hidden target, which is the
 # predictive distribution.
@@ -604,11 +605,11 @@ plt.show()
 # of many kinds. In the comparison of [Izbicki and Rodrigues (2026)](bibliography.md),
 # they had the best log score and CRPS on most of dozens of real tables.
 #
-# That study did not test our models. We ran the blend of
-# [chapter 11](11_distributional_trees.ipynb) ourselves, on ten of its tables with one
-# split each, and set [our scores](../docs/benchmarks.md#small-tables) beside the
-# published ones. The blend's CRPS is level with TabPFN-2.5's at 500 and 1,000 rows, and
-# 3% above it at 5,000. This says nothing about fifteen rows.
+# We [ran](../docs/benchmarks.md#small-tables) the blend of
+# [chapter 11](11_distributional_trees.ipynb) on one split of ten of those tables, which
+# also guided its settings. On average its CRPS equals TabPFN-2.5's published one at 500
+# and 1,000 rows, and is 3% worse at 5,000. But it wins clearly on only two tables, and
+# loses on most.
 #
 # ## Back to the concrete
 #
@@ -696,12 +697,12 @@ plt.show()
 #
 # The package's Gaussian process does worse than these two at 15 rows, and covers too
 # little. It chooses eight length scales from those few rows, and then treats them as
-# known, much as maximum likelihood treats its coefficients. At 50 rows it still has no
-# clear lead. At 200 it is best. By then the doubt about nine coefficients hardly matters,
-# so the three linear models agree, and what limits them is that strength is not linear.
+# known, as maximum likelihood treats its coefficients. At 50 rows it is about level, and
+# at 200 it is best. By then the three linear models agree, since nine coefficients are
+# hardly in doubt. But strength is not linear.
 #
-# So we answer with (17.4). Think of each shuffle as a laboratory, with fifteen results
-# and one new recipe. Here is the first.
+# At 15 rows, (17.4) is nearly the best, and simple, so we use it. Each shuffle is a
+# laboratory, with fifteen results and one new recipe. Here is the first.
 
 # %%
 answers = []
@@ -744,9 +745,8 @@ plt.show()
 # strength is positive.
 #
 # With `seed = 0`, our laboratory should say "between 54 and 69 MPa". The sample broke at
-# 46, so this is one of the misses. Formula (17.4) promises only that nine such answers
-# in ten are right, over all the tables that we might have had. The coverage that we
-# measured is close to that.
+# 46: a miss. Even for a line with Gaussian noise, (17.4) promises only nine right answers
+# in ten, over all possible tables. Our coverage is close to that.
 #
 # ## Exercises
 #
@@ -803,9 +803,10 @@ assert np.isclose(h, formula), CHANGED
 #
 # With a wide prior, $E(\bar w) = \nu s^2 / 2\sigma^2$, and $\det S$ is proportional to
 # $\sigma^{2d}$. By (17.8), each $\sigma$ then has a weight proportional to
-# $\sigma^{-\nu} e^{-\nu s^2 / 2\sigma^2}$. Its Gaussian has variance $\sigma^2 (1 + h)$,
-# so its density is proportional to $\sigma^{-1} e^{-s^2 T^2 / 2\sigma^2}$. The product
-# is $\sigma^{-(\nu + 1)} e^{-B / 2\sigma^2}$, with $B = s^2 (\nu + T^2)$.
+# $\sigma^{-\nu} e^{-\nu s^2 / 2\sigma^2}$. Its Gaussian has variance $\sigma^2 (1 + h)$.
+# At the $t_*$ of (17.4), that has a density proportional to
+# $\sigma^{-1} e^{-s^2 T^2 / 2\sigma^2}$. The product is
+# $\sigma^{-(\nu + 1)} e^{-B / 2\sigma^2}$, with $B = s^2 (\nu + T^2)$.
 #
 # Integrate over $\ln \sigma$, substituting $\sigma = \sqrt B \, u$. The factor
 # $B^{-(\nu + 1)/2}$ comes outside, and what remains does not contain $T$. That factor is

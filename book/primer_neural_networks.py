@@ -137,8 +137,8 @@ x, t = make_rows(n_train)
 # descent**.
 #
 # With only two weights, we can draw the loss as a map. We keep the first unit of
-# Figure N.1, and learn only its height $u$ and the constant $c$. The targets come from
-# $u = 1$ and $c = 0$.
+# Figure N.1, and learn only its height $u$ and the constant $c$. For this map alone, the
+# targets are its outputs at $u = 1$ and $c = 0$.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Three maps of the same oval valley, each with a path of twelve steps. With a learning rate of 0.03 the path stops far from the bottom. With 0.4 it arrives. With 0.7 it zigzags across the valley in ever longer steps."}}
 columns = np.c_[np.tanh(2 * grid + 2.4), np.ones(len(grid))]
@@ -228,8 +228,8 @@ assert np.allclose(found, [-1.69, 0.29, 0.33, 0.1], atol=0.005), CHANGED
 # %% [markdown]
 # ## Training
 #
-# We start 30 units with random steepness at random places, and with no height. If they
-# all started alike, they would get the same gradient and stay alike.
+# We start 30 units with random steepness at random places, and $u_j = 0$. If they all
+# started alike, they would get the same gradient and stay alike.
 
 
 # %%
@@ -292,8 +292,8 @@ fig.legend(loc="outside lower center", ncols=3)
 plt.show()
 
 # %% [markdown]
-# **Figure N.3.** The network learns the true curve (dashed) first, and the noise
-# afterwards. Past the ring it improves on its own rows, and gets worse on all others.
+# **Figure N.3.** The network learns the rough shape of the truth (dashed), then the
+# noise. Past the ring it improves on its own rows, and worsens on new ones.
 #
 # Even the true curve has a loss of about 0.16, the variance of the noise. The last
 # training loss is far less, so the network has copied the noise. This is
@@ -304,7 +304,7 @@ plt.show()
 # ## In scikit-learn
 #
 # `MLPRegressor` is this network, with a faster way of stepping. The letters stand for
-# *multi-layer perceptron*. Here is how to read its arguments in the chapters.
+# *multi-layer perceptron*. The chapters use these arguments.
 #
 # | Argument | Meaning |
 # | --- | --- |
@@ -314,7 +314,7 @@ plt.show()
 # | `batch_size` | How many random rows each step looks at. |
 # | `alpha` | The penalty on large weights. |
 #
-# The first weights suit numbers near zero, so we **standardise** inputs and targets:
+# Its starting weights suit numbers near zero, so we **standardise** inputs and targets:
 # subtract the mean, and divide by the standard deviation.
 #
 # ## Exercises
@@ -405,7 +405,7 @@ assert np.allclose([loss(last, *many), loss(last, x_new, t_new)], 0.16, atol=0.0
 #
 # <details class="answer"><summary>Answer</summary>
 #
-# 91. Each unit has three, and there is one constant.
+# Three for each unit, and one constant: 91.
 #
 # </details>
 #

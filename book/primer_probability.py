@@ -416,7 +416,7 @@ assert true_score < single_score - 0.2, CHANGED
 # %% [markdown]
 # ## Gaussian vectors
 #
-# This section uses matrices. You can leave it until chapters 8, 14 and 17, which need it.
+# This section uses matrices. Only chapters 8, 14 and 17 need it.
 #
 # Stack $c$ random variables in a vector $t$, with means $\mu$. Their **covariance
 # matrix** $\Sigma$ holds the covariance of each pair, so its diagonal holds the
@@ -435,15 +435,16 @@ assert true_score < single_score - 0.2, CHANGED
 # covariance between them. This is not true of distributions in general.
 #
 # **Weighted sums stay Gaussian.** For a fixed matrix $M$, the vector $M t$ is Gaussian
-# too, which we take on trust. Expectation is linear, so
+# too, which we take on trust. Expectation is linear, and
+# $\Sigma = \langle (t - \mu)(t - \mu)^\top \rangle$, so $M t$ has
 #
 # $$
 # \text{mean} = M \mu , \quad \text{covariance} = M \Sigma M^\top . \tag{P.10}
 # $$
 #
-# This is how to draw one. Find a matrix $C$ with $C C^\top = \Sigma$, such as the
-# **Cholesky factor**, and multiply independent standard Gaussians by it. We draw the
-# diameters and weights of the green apples, with a correlation of 0.8.
+# To draw $t$, find a matrix with $C C^\top = \Sigma$, such as the triangular **Cholesky
+# factor**. Multiply independent *standard* Gaussians (mean 0, width 1) by $C$, and add
+# $\mu$. We draw green apples' diameters and weights, with correlation 0.8.
 
 # %%
 centre = np.array([65, 120])  # millimetres and grams
@@ -457,14 +458,14 @@ assert np.allclose(np.cov(apples.T), Sigma, rtol=0.02), CHANGED
 # %% [markdown]
 # **Conditioning gives a Gaussian.** Split the vector into a part $a$ that we see, and a
 # part $b$ that we want. Split $\Sigma$ into blocks to match, so that $\Sigma_{ba}$ holds
-# the covariances of $b$ with $a$. For any matrix $M$, we can write $b = M a + e$. The
-# remainder $e$ has the covariance $\Sigma_{ba} - M \Sigma_{aa}$ with $a$, which is zero if
-# we choose $M = \Sigma_{ba} \Sigma_{aa}^{-1}$.
+# the covariances of $b$ with $a$. The remainder $e = b - M a$ has the covariance
+# $\Sigma_{ba} - M \Sigma_{aa}$ with $a$, which is zero if we choose
+# $M = \Sigma_{ba} \Sigma_{aa}^{-1}$.
 #
-# Then $e$ is independent of $a$, by the first rule, so seeing $a$ does not change it. It
-# keeps its mean, $\mu_b - M \mu_a$. It also keeps its covariance, which is that of $b$
-# less that of $M a$, since independent parts add. And $M a$ is now a known number. So
-# given $a$, the part $b$ is Gaussian, with
+# By the two rules above, $e$ is then Gaussian, and independent of $a$. Seeing $a$ changes
+# neither its mean, $\mu_b - M \mu_a$, nor its covariance. Independent parts add, so that
+# is $\Sigma_{bb}$ less $M \Sigma_{aa} M^\top = M \Sigma_{ba}^\top$. Given $a$, then,
+# $b = M a + e$ is Gaussian, with
 #
 # $$
 # \begin{aligned}
