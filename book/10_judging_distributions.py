@@ -301,8 +301,7 @@ def crps(d, t):
 
 # %% [markdown]
 # We now have three ways to compute one number: the integral (10.2), the random draws of
-# (10.3), and the formula (10.4). Let us check that they agree with each other, and with
-# the package's `Mixture.crps`.
+# (10.3), and the formula (10.4). We check them against the package's `Mixture.crps`.
 
 # %%
 T, T_prime = example.sample(2_000_000, random_state=rng).reshape(2, -1)
@@ -318,7 +317,7 @@ assert np.allclose(crps(predicted["MDN"], t_test), predicted["MDN"].crps(t_test)
 )
 
 # %% [markdown]
-# Now we can compare our two models again. Both of the new scores prefer the MDN.
+# Both of the new scores prefer the MDN to the error bar.
 
 # %% tags=["nbval-ignore-output"]
 scores = {
@@ -533,7 +532,7 @@ plt.show()
 # %% [markdown]
 # **Figure 10.6.** Two kinds of 90% region from the same MDN, with the edge of the true
 # density in black. A central interval has to include the gap between two branches. The
-# HDRs leave the gap out, so they are about a third shorter, with similar coverage.
+# HDRs leave the gap out, so they are much shorter, with similar coverage.
 #
 # ## A guarantee from ranks
 #
@@ -676,8 +675,9 @@ assert abs(ours["central"] - theirs["central"]) < 1e-7, CHANGED
 assert abs(ours["hdr"] - theirs["hdr"]) < 1e-3 and ours["hdr"] > 0.95, CHANGED
 
 # %% [markdown]
-# Here are the three methods side by side, with their coverage in two groups of rows:
-# the *ends*, where $x$ is below 0.2 or above 0.8, and the *bend*, from 0.3 to 0.4.
+# So to cover 90%, we must ask this model for far more. Here are the three methods side
+# by side, with their coverage in two groups of rows: the *ends*, where $x$ is below 0.2
+# or above 0.8, and the *bend*, from 0.3 to 0.4.
 
 # %% tags=["nbval-ignore-output"]
 methods = {
@@ -994,8 +994,8 @@ for n, spread in [(19, 0.065), (999, 0.0095)]:
 # %% [markdown]
 # ### Exercise 10.4: a promise for each group (easy)
 #
-# Split the toy's rows into two groups: those with $x$ between 0.25 and 0.75, and the
-# rest. Make the error bar cover 90% of the targets in each group.
+# Make the error bar cover 90% of the toy's targets where $x$ is between 0.25 and 0.75,
+# and also 90% of the rest.
 
 # %% [markdown]
 # #### Solution

@@ -197,9 +197,9 @@ plt.show()
 # like the past.
 #
 # The bakery needs each order a week ahead, so every input must be known a week ahead
-# too. We use the date, and some **lags**, which are earlier values of the demand. All
-# our lags are at least seven days old. `MDNRegressor` reads the day of the week and the
-# season from the date. We do not tell it which days are holidays.
+# too. We use the date, and some **lags**, which are earlier values of the demand, all
+# at least seven days old. Our model, `MDNRegressor`, averages three networks. It reads
+# the day of the week and the season from the date, but is not told of holidays.
 
 # %%
 X = pd.DataFrame(
@@ -363,7 +363,7 @@ assert abs(blocks.mean()) < 2 * error, CHANGED
 # The difference is less than two standard errors, so this test cannot tell the two
 # apart. If one quantile is all that you will ever need, quantile regression is a good
 # and simple choice. The distribution is useful when the question changes. It serves new
-# prices without new training (Exercise 14.1), and gives the total for a week.
+# prices without new training (Exercise 14.1), and helps to forecast a week's total.
 #
 # ## Can the forecasts be believed?
 #
@@ -538,7 +538,7 @@ assert days[0].day_name() == "Monday" and len(totals) == 156, CHANGED
 assert covered("independent days").mean() < coverage(d, actual) - 0.05, CHANGED
 
 # %% [markdown]
-# This is even lower than the coverage of single days. To see why, let $r_j$ be the
+# Single days were covered more often. To see why, let $r_j$ be the
 # residual of day $j$, which is its demand minus its mean. Suppose that every residual
 # has the same width $\sigma$, and that every pair has the **correlation** $\rho$. This
 # means that $\langle r_j^2 \rangle = \sigma^2$, and that
@@ -557,11 +557,10 @@ assert covered("independent days").mean() < coverage(d, actual) - 0.05, CHANGED
 # Independent draws have $\rho = 0$, so they leave out the second term. With $\rho$ as
 # small as $1/6$, that is half of the variance.
 #
-# The drift gives us a reason to expect correlation. If the model's level is too low
-# this month, then every day's residual contains that same error. A short cause, such as
-# a cold spell, would link neighbouring days too, but not days that are weeks apart. We
-# measure both on the PITs, since one unexpected holiday could dominate the residuals
-# themselves.
+# Drift causes correlation. If the forecasts are too low this month, then every day's
+# residual contains that same error. A brief cause, such as a cold spell, links only
+# neighbouring days. So we measure the correlation both within a week and between weeks.
+# We use the PITs, since one unexpected holiday could dominate the residuals.
 
 # %% tags=["nbval-ignore-output"]
 u = all_forecasts.cdf(t[-len(all_forecasts) :]).reshape(-1, 7)  # a row for each week
@@ -679,7 +678,7 @@ plt.show()
 # **Figure 14.7.** Weekly totals, measured from their forecast means. Drawing the days
 # together makes the intervals longer, although no day's forecast has changed.
 #
-# The copula is enough while the level is steady, as in 2013–14. But it only widens the
+# The copula is enough while demand is steady, as in 2013–14. But it only widens the
 # intervals, and cannot move them. In 2015 the totals stay above their forecasts for
 # months, and far too many are still missed.
 #
@@ -713,7 +712,7 @@ assert blocks.mean() > 2 * error, CHANGED
 # %% [markdown]
 # The copula improves the forecast of the total by a few per cent, and hardly changes
 # the score of the seven days. The energy score averages over all directions, and the
-# total is only one of them. A modest correlation changes the others little. So score
+# total is only one of them. The correlation changes the others much less. So score
 # the quantity on which your decision depends, as well as the whole vector.
 #
 # ## Following the drift
@@ -737,8 +736,8 @@ assert blocks.mean() > 2 * error, CHANGED
 #
 # ### A guarantee without exchangeability
 #
-# Add up (14.7) over $n$ days. Every margin cancels but the last. Dividing by $\eta n$
-# leaves
+# Add up (14.7) over $n$ days. The margins cancel, except $b_{n+7}$ and $b_7 = 0$.
+# Dividing by $\eta n$ leaves
 #
 # $$
 # \frac1n \sum_{s=1}^{n} I_s - (1 - \tau) = \frac{b_{n+7}}{\eta n} .
@@ -963,7 +962,7 @@ assert by_rate[0.25] < costs["the 80% quantile"].mean() < by_rate[8], CHANGED
 #   hide the errors that come from a changing world.
 # - Sales are censored demand. Tell the model which days sold out.
 # - Forecasts of single days do not give the distribution of a total. You also need to
-#   know how their errors are correlated, and a lasting error in the level is one cause.
+#   know how their errors are correlated, and drift is one cause.
 # - A margin that rises after each miss keeps the long-run rate of misses on target,
 #   however the world drifts.
 #

@@ -159,8 +159,8 @@ body = nn.Sequential(
 # ### Least squares on a circle
 #
 # Squared error in degrees would count 359° as far from 1°. The usual remedy is to
-# predict the unit vector $u(t) = (\cos t, \sin t)$, which we shall call the angle's
-# *arrow*. By (1.5), least squares then finds the mean arrow,
+# predict the unit vector $u(t) = (\cos t, \sin t)$, the *arrow* of the angle
+# $t$. By (1.5), least squares then finds the mean arrow,
 # $\langle u \mid x \rangle$. We report its direction, which is the circular mean of
 # [chapter 13](13_counts_zeros_and_angles.ipynb).
 #
@@ -269,11 +269,10 @@ plt.show()
 # upside down.
 #
 # The mode has the smaller median error, and the two networks are more than 30° wrong
-# about equally often. But the mode is in the wrong half of the circle *more* often. If
-# a picture really has two answers, any single guess must sometimes be wrong. That does
-# not explain the excess, since by (15.1) two perfect networks would both choose the
-# more probable half. So part of it is the mixture's own error. What a model can
-# still do is to tell us when a wrong answer is likely.
+# about equally often. But the mode is in the wrong half of the circle *more* often.
+# That comes from imperfect fitting: by (15.1), two perfect networks would both choose
+# the more probable half. Even they would sometimes be wrong, if a picture really has two
+# answers. What a model can still do is to tell us when a wrong answer is likely.
 #
 # ### How likely is a wrong answer?
 #
@@ -563,7 +562,7 @@ left.legend(loc="upper left")
 plt.show()
 
 # %% [markdown]
-# **Figure 15.5.** Least squares has learnt the mean of the futures, which crosses the
+# **Figure 15.5.** Least squares is near the mean of the futures, which crosses the
 # field. Each roll-out chooses a road at the fork, and then stays on it.
 #
 # Why does a roll-out stay on its road? Each move that we draw becomes an input, and the
