@@ -139,7 +139,7 @@ print(f"The true density scores {true_score:.2f}")
 # We use the **extremely randomised trees** of
 # [Geurts, Ernst and Wehenkel (2006)](bibliography.md). This forest draws its thresholds
 # at random, so the weights fall gradually with the distance from $x$. It takes no
-# bootstrap samples, so every tree sees every row once, as we assumed.
+# bootstrap samples, so every tree sees every row once, as (11.1) assumes.
 
 # %%
 from sklearn.ensemble import ExtraTreesRegressor
@@ -439,8 +439,9 @@ print(f"After {n_rounds} rounds: our loop {ours:.2f}, LightGBM {theirs:.2f}")
 assert abs(ours - theirs) < 0.08, CHANGED
 
 # %% [markdown]
-# The losses are close. `helpers` has both remedies as estimators, and they score about
-# as well as our own forest.
+# The losses are close. `helpers` has both remedies as estimators. Where it helps, they
+# fit a linear model first, and the trees learn what is left. They score about as well as
+# our own forest.
 
 # %% tags=["nbval-ignore-output"]
 from helpers import BoostedMixtureRegressor, ForestDensityRegressor
@@ -473,8 +474,8 @@ plt.show()
 
 # %% [markdown]
 # **Figure 11.5.** Both models find every branch, unlike those of Figure 4.8. The
-# forest's density follows individual targets. The boosted mixture changes in steps, at
-# the thresholds of its trees.
+# forest's streaks follow clusters of training targets, and slant with the linear model.
+# The boosted mixture changes in steps, at the thresholds of its trees.
 #
 # ## Trees or a network?
 #
@@ -485,8 +486,7 @@ plt.show()
 # tip to that goal. The table gives the root mean square of this distance in
 # millimetres, for the mean and for the mode of the predicted distribution.
 #
-# From here on, every model has a smaller budget than its default, such as fewer steps
-# or fewer trees, to shorten the run.
+# From here on, to save time, the models have fewer steps or trees than by default.
 
 # %% tags=["nbval-ignore-output"]
 from helpers import MDNRegressor
@@ -570,10 +570,9 @@ plt.show()
 # models are within a quarter of a nat, and on average all beat the baseline. On Ames
 # the forest is clearly the best.
 #
-# On Ames the four RMSEs are within 20% of each other, so a comparison of means would
-# miss most of the difference. The forest's log score is more than 1 nat below the
-# baseline's: it gives the observed year over $e \approx 2.7$ times the probability, as a
-# geometric mean over the houses.
+# On Ames the four RMSEs are within 20% of each other. Yet the forest's log score is more
+# than 1 nat below the baseline's. As a geometric mean over the houses, it finds the
+# observed year more than $e \approx 2.7$ times as probable.
 #
 # ### Why does the forest win on Ames?
 #
@@ -619,7 +618,7 @@ assert abs(same - 0.3) < 0.05, CHANGED
 #
 # ## Combining the models
 #
-# You will seldom know in advance which model suits your table, so you can use them all.
+# You seldom know in advance which model suits your table, so use them all.
 # Let model $k$ predict $p_k$. If the numbers $\beta_k$ are not negative and sum to 1, then
 #
 # $$
@@ -664,10 +663,10 @@ assert beta.argmax() == 2 and blended < alone.min() + 0.03, CHANGED
 assert all(model.support_.step == 1 for model in fitted), CHANGED
 
 # %% [markdown]
-# The forest gets the largest blend weight. The blend scores about as well as the best
-# model, and we did not have to know which model that was. It also limits the worst
-# case. No term of (11.5) is negative, so $p \ge \beta_k p_k$. Taking logarithms, the
-# blend's loss on any row exceeds that of model $k$ by at most $-\ln \beta_k$.
+# The forest gets the largest blend weight, and the blend scores about as well as the
+# forest alone. A blend also limits the worst case. No term of (11.5) is negative, so
+# $p \ge \beta_k p_k$. Taking logarithms, the blend's loss on any row exceeds that of
+# model $k$ by at most $-\ln \beta_k$.
 #
 # `MixtureBlend` does the stacking for you, and holds out its own rows. We score it on
 # the same test rows, and ask it our opening question.
@@ -860,5 +859,5 @@ assert truth[(ends[0] < t_grid) & (t_grid < ends[1])].min() == 0, CHANGED
 #
 # [Meinshausen (2006)](bibliography.md) is the source for the forest weights, and
 # [Chen and Guestrin (2016)](bibliography.md) for Newton's step in a leaf. NGBoost, by
-# [Duan et al. (2020)](bibliography.md), also boosts the parameters of a distribution.
+# [Duan and others (2020)](bibliography.md), also boosts the parameters of a distribution.
 # [Smyth and Wolpert (1999)](bibliography.md) stack density estimators as we did.

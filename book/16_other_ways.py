@@ -107,7 +107,7 @@ plt.show()
 # predict a distribution is to learn this one increasing curve for every $x$.
 #
 # Each method has a network with two hidden layers, whose activation, `SiLU`, is a
-# smooth ReLU. All use the loop of [chapter 15](15_sequences_and_images.ipynb), with
+# smooth ReLU. To the loop of [chapter 15](15_sequences_and_images.ipynb) we add
 # early stopping: it trains on four fifths of the rows, and keeps the network that did
 # best on the other fifth. A method supplies its own `loss`, and its `quantiles` at 25
 # evenly spaced levels.
@@ -484,8 +484,8 @@ plt.show()
 # $$
 #
 # These points were below $w$ and end above it, so $F_\theta(w)$ falls by this amount.
-# In the lower wedge $v$ is negative, and so is the fall. That is right, since those
-# points join the ones below $w$. One integral therefore adds up the slices of both
+# The points of the lower wedge join those below $w$, so $F_\theta(w)$ rises. There $v$
+# is negative, so the same formula holds, and one integral adds up the slices of both
 # wedges. Divide it by $d\theta$:
 #
 # $$
@@ -715,10 +715,10 @@ plt.show()
 # answers are impossible, yet its CRPS is only about a fifth above the best. The CRPS
 # measures distance, and an answer in a gap is nearer to the target than one on the
 # other branch. The log score does notice the wasted probability. By it, the single
-# Gaussian is more than 0.6 nats behind the truth, and the other three less than 0.3.
+# Gaussian is more than 0.6 nats behind the truth, and the other densities less than 0.3.
 #
-# Quantile regression and diffusion gave more impossible answers than the other three.
-# Is that a property of the methods, or of our short training? Let us train both for four
+# Of the flexible methods, quantile regression and diffusion gave the most impossible
+# answers. Is that due to the methods, or to our short training? We train both for four
 # times as long.
 
 # %% tags=["nbval-ignore-output"]
@@ -919,12 +919,12 @@ plt.show()
 # - **The mixture** builds a curve from straight pieces. Five make a polygon. Twenty come
 #   within 0.15 nats of the truth, but a curved surface in more dimensions would need far
 #   more pieces.
-# - **The flow** comes as close, and **diffusion** puts more than nine samples in ten on
-#   the ring. Both work by bending a single Gaussian, and need no pieces.
+# - **The flow** is also within 0.15 nats, and **diffusion** puts more than nine samples
+#   in ten on the ring. Both bend a single Gaussian, and need no pieces.
 #
 # ## Which to choose
 #
-# A safer guide is what each method can compute, since that follows from its formula.
+# What each method can compute is a safer guide than our small experiments.
 #
 # | Method | Density | A sample takes | With many targets |
 # | --- | --- | --- | --- |
