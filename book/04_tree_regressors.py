@@ -359,7 +359,7 @@ assert n_leaves == {0.999: [2, 2], 1.001: [1, 1]}, CHANGED
 # it has `num_leaves` leaves.
 #
 # We give each library one tree of eight leaves, on a curve whose left half is flat. We
-# also ask each to use the other's rule.
+# also swap the rules. LightGBM imitates level-wise growth if only the depth limits it.
 
 
 # %%
@@ -467,8 +467,8 @@ plt.show()
 # inside the bins. Even with ten bins, the best edge has 89% of the best gain, and the
 # libraries use about 250 bins by default.
 #
-# A parent's histogram is the sum of its children's, so only the smaller child needs a
-# pass over its rows. XGBoost keeps the slower search as `tree_method="exact"`.
+# Only the smaller child needs a pass over its rows, since the other's histogram is the
+# parent's minus this one. XGBoost keeps chapter 3's search as `tree_method="exact"`.
 #
 # ### Missing values
 #
@@ -523,7 +523,7 @@ assert shifted[0] == shifted[1] != shifted[2], CHANGED
 # could give each a column of zeros and ones, which is **one-hot encoding**, but then a
 # split separates only one neighbourhood from the rest.
 #
-# Both libraries can do better. They make a bin for each category, and sort the bins by
+# Both libraries instead make a bin for each category, and sort the bins by
 # $D / K$, so that categories with similar leaf values are neighbours. With
 # $\lambda = 0$, the best of all divisions into two sets is a cut in this order
 # (Exercise 4.4). We compare the three ways by the share of the squared error that one
@@ -570,8 +570,8 @@ plt.show()
 # neighbourhoods from the others.
 #
 # Give such a column pandas' `category` type. The $D / K$ of a rare category is mostly
-# noise, so sorting can overfit. LightGBM leaves rare categories out of the sort, which
-# is why it gains slightly less here.
+# noise, so sorting can overfit. LightGBM leaves rare categories out of the sort, and
+# adds 10 to $\lambda$ (`cat_l2`), so it reports slightly less.
 #
 # ## Comparing models on real tables
 #
@@ -625,8 +625,8 @@ assert leaky["Linear regression"] > 0.93 * grouped["Linear regression"], CHANGED
 #
 # ### What `max_features` does
 #
-# On a real table we cannot draw new training sets, but we can measure each tree's error
-# on the held-out rows, $e_b = T_b - t$. The forest's error is the average of the $e_b$, so its square is the
+# We cannot draw new training sets, but we can measure each tree's held-out error,
+# $e_b = T_b - t$. The forest's error is the average of the $e_b$, so its square is the
 # average of all $B^2$ products $e_b e_{b'}$. That is the sum which gave (4.1).
 #
 # So (4.1) also gives the forest's mean squared error, if $v$ is one tree's mean squared
@@ -715,13 +715,11 @@ assert np.ptp(dollars[:3]) < 0.06 * dollars[0], CHANGED
 assert dollars[3] > 1.15 * dollars[2], CHANGED
 
 # %% [markdown]
-# Your times will differ, but histograms are several times faster than the exact search,
-# and here they are as accurate.
+# Histograms are several times faster than the exact search, and here as accurate.
 # Sixteen bins are too few, because the price changes a great deal within one bin.
 #
 # Next we vary the size of the trees, on all the training rows and on a sample of 1,200.
-# To compare the rules of growth, we use XGBoost for both, and change only
-# `grow_policy`.
+# XGBoost grows them by both rules, through `grow_policy`.
 
 # %%
 samples = {"small": rng.choice(train, n_diamonds, replace=False), "large": train}
@@ -850,8 +848,8 @@ plt.show()
 
 # %% [markdown]
 # **Figure 4.7.** Each small dot is a fold, and the large marker is their mean. The
-# single tree loses in every fold, and the forest on average. Each of the other boosters
-# beats LightGBM in some folds and loses in others.
+# single tree loses in every fold, and trails even the linear model. The forest is a
+# little behind on average. The choice among the boosters hardly matters.
 #
 # ### Prices: a logarithmic target
 #
@@ -866,8 +864,8 @@ plt.show()
 # \end{gathered} \tag{4.6}
 # $$
 #
-# The 1 allows a target of zero. The logarithm of a ratio near 1 is about the ratio minus 1, so an RMSLE of 0.15 means
-# errors of roughly 15%.
+# The 1 allows a target of zero. Near 1, a ratio's logarithm is about the ratio minus 1,
+# so an RMSLE of 0.15 means errors of roughly 15%.
 #
 # Since $r_q = \ln(1 + f) - \ln(1 + t_q)$, this is the ordinary RMSE for the target
 # $\ln(1 + t)$. So we need no new booster. We fit that target, and undo the logarithm

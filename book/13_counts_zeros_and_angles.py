@@ -16,7 +16,7 @@
 #
 # A Gaussian covers the whole number line, and many targets do not. Visits are whole numbers.
 # Spending is often exactly zero, and sometimes huge. A lamp may still be burning when its test
-# ends, and the day after day 365 is day 1. In each case we will keep the mixture, and describe
+# ends, and the day after day 365 is day 1. In each case we keep the mixture, and describe
 # how its value becomes the number that we observe.
 #
 # **In this chapter you will**
@@ -112,8 +112,8 @@ fig.legend(loc="outside upper center", ncols=3)
 plt.show()
 
 # %% [markdown]
-# **Figure 13.1.** The predicted density, averaged over the held-out patients. Spikes have grown
-# on it. The left half of the one at zero supplies most of the probability of a negative count.
+# **Figure 13.1.** The predicted density, averaged over the held-out patients. The left
+# half of the spike at zero supplies most of the probability of a negative count.
 #
 # Each spike is a component whose width has collapsed, as in
 # [chapter 9](09_when_training_fails.ipynb). Held-out rows do not expose the fault, because
@@ -154,8 +154,7 @@ assert spike_scores[1] < log_score(plain, y_test), CHANGED
 # | is an angle or a date | is $y$ plus any whole number of turns |
 #
 # So three visits means $2.5 < t \le 3.5$, and no visits means $t \le 0.5$. The latent value
-# need not be anything real. It is a way to get
-# probabilities that sum to 1 over the possible values of $y$.
+# need not exist. It only gives probabilities that sum to 1 over the values of $y$.
 #
 # ![A Gaussian curve cut into strips at the half-integers, with handles for its centre and width. Beside it, each strip's area is a bar. Everything left of one half goes into the bar for zero.](_static/live/record.png)
 #
@@ -221,7 +220,7 @@ plots.live_figure("record")
 #
 # ### The error module
 #
-# One step needs care on a computer. Ten widths above the centre, both terms of $P_i$ round to
+# One step needs care. Ten widths above the centre, both terms of $P_i$ round to
 # 1, and their difference becomes 0. Ten widths below the centre, both terms are tiny, and a
 # computer stores tiny numbers accurately. A Gaussian is symmetric, so when $a + b > 0$ we use the
 # interval from $-b$ to $-a$, which has the same probability. We also take out the factor
@@ -313,10 +312,10 @@ for name, kind in kinds.items():
 # %% [markdown]
 # ## Counts
 #
-# Before we train a network with this loss, we fit the standard models, so that we know what
+# We first fit the standard models, so that we know what
 # score to beat. A **generalised linear model** (GLM), due to
 # [Nelder and Wedderburn (1972)](bibliography.md), has three parts: a linear function of the
-# features, a **link** function that sets it equal to some function of the mean, and a fixed family
+# features, a **link** that turns the mean into that linear function, and a fixed family
 # of distributions around that mean. Least squares is the GLM with a Gaussian family and the
 # identity as its link. **Poisson regression** gives a count with mean $\lambda$ the probability
 #
@@ -365,7 +364,7 @@ glms = {k: fit_glm(family, A_train, y_train)(A_test) for k, family in families.i
 
 # %% [markdown]
 # Now we train the network with the loss (13.2), and score every model by the probability that it
-# gives to each count.
+# gives to each count. For the plain mixture, that means rounding its value.
 
 # %% tags=["nbval-ignore-output"]
 model = MDNRegressor(support="count", **settings).fit(X_train, y_train)
@@ -420,8 +419,8 @@ plt.show()
 # the distribution matters more here than the features do.
 #
 # The mixture for counts is best, but the negative binomial is only a few hundredths of a nat
-# behind, and has coefficients that you can read. The network's advantage is that we did not have to
-# choose a family. Extra zeros would need a **zero-inflated** GLM, but a mixture can simply move a
+# behind, and has coefficients that you can read. But the network needs no
+# choice of family. Extra zeros would need a **zero-inflated** GLM, while a mixture can move a
 # component below zero.
 #
 # ### The randomised PIT
@@ -463,7 +462,7 @@ assert abs(np.histogram(u, 10, (0, 1), density=True)[0] - 1).max() < 0.35, CHANG
 # ## Skewed amounts
 #
 # Our next table gives a year's medical spending for 5,574 people. We begin with those who spent
-# something. Most people spend little and a few spend a great deal, so the
+# something. Most spend little and a few a great deal, so the
 # target is **skewed**. The usual remedy is to fit its logarithm by least squares, and to take the
 # exponential of the prediction. Would an insurer who did so set aside enough money?
 
@@ -491,8 +490,7 @@ assert 0.25 < np.exp(mu).mean() / bills.mean() < 0.4, CHANGED
 assert abs(np.mean(bills < np.exp(mu)) - 0.5) < 0.06, CHANGED
 
 # %% [markdown]
-# The prediction is too high for about half of the people, and yet it covers only about a third of
-# the total.
+# The prediction is too high for half of the people, yet it covers only about 30% of the total.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Two histograms of the same bills. The logarithms form a nearly symmetric hill, with the mean logarithm at its centre. In dollars, the bills crowd near zero and have a long right tail. The exponential of the mean logarithm is near 60 dollars, and the mean is above 200."}}
 log_bills = np.log(bills)
@@ -759,7 +757,8 @@ plt.show()
 #
 # We need no new derivative. If turn $k$ alone has the loss $E_k$, then $E = -\ln \sum_k e^{-E_k}$. As in
 # (6.6), the gradient of $E$ is a weighted sum of the gradients of the $E_k$, with the weights
-# $e^{E - E_k}$. We leave out the distant turns, which add almost nothing.
+# $e^{E - E_k}$. Distant turns add almost nothing, so we leave them out.
+# We test on weekdays, with $T = 7$.
 
 
 # %%
@@ -774,7 +773,7 @@ week = Support(step=1, period=7)
 check("weekday", wrapped_module, y - 0.5, y + 0.5, {"support": week})
 
 # %% [markdown]
-# Now we can return to New York, and predict the date from the temperature. As in
+# We return to New York, and predict the date from the temperature. As in
 # [chapter 0](00_introduction.ipynb), we hold out whole days. Of our two networks, only the second
 # knows that 31 December is next to 1 January.
 
@@ -818,8 +817,8 @@ spring, summer, autumn = dates["circle"][1].pdf_grid([130, 205, 290])[0]
 assert summer < 0.2 * min(spring, autumn), CHANGED
 
 # %% [markdown]
-# The circle scores only a little better, because a mixture on the line can put one component at each
-# end of the year. The larger gain is in the interval. On the line, a frost's interval includes the
+# The circle's lead is small enough to be luck. A mixture on the line can put one component at
+# each end of the year. The clear gain is in the interval. On the line, a frost's interval includes the
 # whole summer. On the circle it runs for about three months, across the new year.
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Two circular calendars. At minus 5 degrees the probability bulges around December to February, and the mean points into that bulge. At 15 degrees there are two bulges, in spring and autumn, and the mean points at summer, between them."}}
@@ -835,8 +834,9 @@ plt.show()
 
 # %% [markdown]
 # **Figure 13.6.** The date on a circle. The **circular mean** is the direction from the centre of the
-# circle to the distribution's centre of mass. In a frost it is a fair answer. At 15 °C it still points
-# to summer. Spring and autumn remain two answers, however we number the days.
+# circle to the distribution's centre of mass. In a frost it is a fair answer. At 15 °C it points
+# to summer, when that temperature is rare. Spring and autumn remain two answers,
+# however we number the days.
 #
 # ## Exposure
 #
@@ -897,28 +897,29 @@ oracle = PoissonRegressor(alpha=0, tol=1e-8).fit(age[:, None] / 40, claims / s, 
 assert np.isclose(oracle.predict([[1]])[0], offset[1], rtol=1e-3), CHANGED
 
 # %% [markdown]
-# As an ordinary feature, the exposure gives a week's policy more than 15 times its true claims. The
-# offset gets both means about right. But a Poisson distribution has no room for the risky drivers, so
-# it makes three claims in a year far too rare. The network gets that about right too.
+# As an ordinary feature, the exposure gives a week's policy more than 15 times its true claims,
+# because the mean does not fall to zero with $s$. The offset gets both means about right. But a
+# Poisson distribution has no room for the risky drivers, so it makes three or more claims far too
+# rare. The network gets that about right too.
 #
 # ## Heavy tails
 #
 # How large is one claim in a million, if we have seen only 3,000? The answer depends on how the **tail**,
-# $1 - F$, falls beyond the data. A Gaussian's falls very fast. Beyond $a > 0$ we have $v / a > 1$, and
-# $v \phi(v)$ is the derivative of $-\phi(v)$, so
+# $1 - F$, falls beyond the data. A Gaussian's falls very fast. Take a point $a > 0$ widths above its centre.
+# Beyond it $v / a > 1$, and $v \phi(v)$ is the derivative of $-\phi(v)$, so
 #
 # $$
 # 1 - \Phi(a) < \int_a^\infty \frac{v}{a} \, \phi(v) \, dv = \frac{\phi(a)}{a} . \tag{13.13}
 # $$
 #
-# A mixture's tail is a weighted sum of these, so far out it falls like $e^{-a^2/2}$ for its widest
-# component. Training will not make that component much wider than the largest claims need, since no
-# row rewards it. **A mixture is thin beyond its data.**
+# A mixture's tail is a weighted sum of these, and in the end falls like $e^{-a^2/2}$ for its widest
+# component. No row rewards making that component wider than the largest claims need.
+# **A mixture is thin beyond its data.**
 #
 # For a better tail, take the claims above a threshold $y_0$, and let $d = y - y_0$ be the excess.
 # Suppose that an excess is exponential, so that it passes $d$ with probability $e^{-\lambda d}$, but that
 # $\lambda$ varies between claims. Give $\lambda$ a gamma distribution again, with a density in proportion
-# to $\lambda^{r - 1} e^{-c \lambda}$. That expression integrates to a constant times $c^{-r}$.
+# to $\lambda^{r - 1} e^{-c \lambda}$, where $r, c > 0$. That expression integrates to a constant times $c^{-r}$.
 # Multiplying it by $e^{-\lambda d}$ only turns $c$ into $c + d$, so the average of $e^{-\lambda d}$ is
 # $(1 + d / c)^{-r}$. With $\xi = 1/r$ and $\beta = c / r$, this is the **generalised Pareto** law:
 #
@@ -933,7 +934,7 @@ assert np.isclose(oracle.predict([[1]])[0], offset[1], rtol=1e-3), CHANGED
 #
 # Minus the derivative of (13.14) is the density, so an excess has the loss
 # $\ln \beta + (1 + 1/\xi) \ln (1 + \xi d / \beta)$. We fit it to the larger half of 3,000 invented
-# claims. Their true tail is $(1000 / y)^2$ at every age, so $\xi = 1/2$.
+# claims. Their true tail is $(1000 / y)^2$, whatever the driver's age, so $\xi = 1/2$.
 
 # %%
 size = 1000 / np.sqrt(rng.random(n))
@@ -1002,7 +1003,7 @@ fig.legend(loc="outside upper center", ncols=3)
 plt.show()
 
 # %% [markdown]
-# **Figure 13.7.** On logarithmic axes a power is a straight line. The plain mixture falls away where the
+# **Figure 13.7.** On logarithmic axes a power is a straight line. `PlainMDN` falls away where the
 # claims end, and the other two fits carry on.
 #
 # They are still extrapolations. The shape $\xi$ is an exponent, so a small error in it moves a far
