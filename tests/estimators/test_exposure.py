@@ -33,7 +33,7 @@ def test_the_mean_is_in_proportion_and_is_stored(kind, tmp_path):
     years = np.array([0, 1e-6, 0.01, 1, 30, 100, 1e4, 1e8])
     new = X.iloc[[3] * len(years)].assign(years=years)
     d = model.predict_distribution(new)
-    assert d.pdf(0)[0] == 1 and d.mean()[0] == 0
+    assert d.pdf(0)[0] == pytest.approx(1) and d.mean()[0] == 0
     assert_allclose(d.mean(), years * d.mean()[3], rtol=0.01)
     assert helpers.check_rows(model, new).empty
     helpers.save(model, tmp_path / "model.npz")

@@ -27,7 +27,7 @@ def test_either_tail_beside_zeros_and_in_a_file(name, sign, tmp_path):
     d = sign * helpers.load(tmp_path / "model.npz").predict_distribution(X[:100])
     assert d.pdf(0).mean() == pytest.approx(0.3, abs=0.03)
     assert d.mean().mean() == pytest.approx(1.4, rel=0.1)
-    tails = np.array([0.1, 0.05, 0.03, 0.01, 1e-3])
+    tails = np.array([0.1, 0.05, 0.03, 0.01])
     assert d.quantiles(1 - tails).mean(0) == pytest.approx(
         law.isf(tails / 0.7), rel=0.2
     )

@@ -77,7 +77,7 @@ class Encoding:
 
     @classmethod
     def of_numbers(
-        cls, table: Table, target: Array, exposure: int | None
+        cls, table: Table, target: Array, exposure: int | None = None
     ) -> "Encoding":
         """One that only puts each number on its scale, chosen on a sample of rows."""
         kinds = [column.kind for column in table.schema.columns]

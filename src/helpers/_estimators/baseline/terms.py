@@ -198,8 +198,10 @@ def choose_terms(rows: Rows, values: Array) -> tuple[list[Term], list[Term]]:
         n_knots = int(np.clip(_MOST_KNOTS * 100 / n_series, _FEW_KNOTS, _MOST_KNOTS))
         shared.append(Term("walk", j, _knots(known, n_knots)))
         shared += _slopes(j, known, seasons, _FEW_KNOTS) + _season_walks(seasons, known)
-        if len(knots := _knots(known, n_knots)) <= len(known) / 2:
-            # What the rows of one time or of a few have in common need not last.
+        # What the rows of one time, or of a few times, have in common need not last.
+        if len(np.unique(known)) <= len(known) / 2:
+            shared.append(Term("levels", j, np.sort(common_levels(known))[-n_knots:]))
+        elif len(knots := _knots(known, n_knots)) <= len(known) / 2:
             shared.append(Term("bumps", j, knots))
         if rows.series_column is not None:
             own += [line, Term("walk", j, _knots(known, _FEW_KNOTS)), *seasons]

@@ -24,6 +24,8 @@ from helpers._storage.state import tagged
 from helpers._utils.checks import Array, check_count, check_positive, check_share
 from helpers._utils.random import Seed, generator
 
+_CLEAR_GAIN = 0.16
+
 
 @tagged("MDNRegressor")
 class MDNRegressor(MatrixRegressor):
@@ -202,6 +204,11 @@ class MDNRegressor(MatrixRegressor):
             return np.ones(design.matrix.shape[1])
         plain = design._replace(matrix=design.matrix[:, :n_plain])
         gains = feature_relevance(plain)
+        # A date gives a dozen inputs, and chance makes some of them seem a little
+        # relevant. So there a small gain counts for less.
+        kinds = np.array([column.kind for column in self.schema_.columns])
+        dated = np.flatnonzero(kinds[self.encoding_.sources] == "date")
+        gains[dated] *= np.minimum(gains[dated] / _CLEAR_GAIN, 1) ** 2
         pieces = [j for j, knots in self.inputs_.knots.items() for _ in knots]
         return np.r_[gains, np.sqrt(gains[pieces])]
 
