@@ -122,3 +122,16 @@ def test_the_command(tmp_path):
         scored["predicted_mean"] / scored["predicted_mean"][1], [0, 1, 50], 0.01
     )
     assert scored["notes"].isna().all()
+
+
+def test_an_exposure_that_only_some_models_state():
+    X, y, _ = policies(200, rate=900)
+    models = {
+        "offset": MDNRegressor(exposure="years", **QUICK),
+        "plain": MDNRegressor(**QUICK),
+    }
+    scores = helpers.compare_density_regressors(X, y, 2, models=models)
+    assert scores["log_score"].idxmin() == "offset"
+    steps = make_column_transformer(("passthrough", ["years", "x"]))
+    with pytest.raises(ValueError, match="exposure= too"):
+        MixtureBlend([make_pipeline(steps, MDNRegressor(exposure=0))]).fit(X, y)

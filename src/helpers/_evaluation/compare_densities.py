@@ -115,6 +115,9 @@ def compare_density_regressors(
             del models["Forest"]
         if exposure is not None:
             del models["Gaussian process"]
+    stated = (parameters_named(m, "exposure").values() for m in models.values())
+    if is_auto(support) and any(v is not None for own in stated for v in own):
+        support = "count"
     support = resolve_support(shared("support", support, models.values()), rows)
     chosen = {
         name: with_support(seeded(m, seed), support) for name, m in models.items()

@@ -1,6 +1,6 @@
 """A weighted sum of density models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any, Self
 
@@ -242,8 +242,7 @@ class MixtureBlend(DensityRegressor):
     def _given(self, name: str) -> Any:
         members = self._members(0).values()
         if name == "exposure":
-            stated = [v for m in members for v in parameters_named(m, name).values()]
-            return next((v for v in [self.exposure, *stated] if v is not None), None)
+            return self._exposure(members)
         given = shared(name, super()._given(name), members)
         if name == "transform" and not all(parameters_named(m, name) for m in members):
             if given is not None and not is_auto(given):
@@ -253,6 +252,15 @@ class MixtureBlend(DensityRegressor):
                 )
             return None
         return given
+
+    def _exposure(self, members: Iterable[Any]) -> Any:
+        """Its own, or a member's. A pipeline's may be a place among other columns."""
+        own = [self.exposure, *(getattr(m, "exposure", None) for m in members)]
+        stated = [v for m in members for v in parameters_named(m, "exposure").values()]
+        found = next((v for v in own if v is not None), None)
+        if found is None and any(v is not None for v in stated):
+            raise ValueError("Give the blend exposure= too, as a column of its own X.")
+        return found
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The blend's parameters, and with `deep` each member's, under its name."""
