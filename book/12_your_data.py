@@ -424,8 +424,10 @@ plt.show()
 # $e_{j-1}$ and $e_j$, average the change in $S$ across that step. Then add up the steps:
 #
 # $$
-# A(e_k) = \sum_{j=1}^{k} \frac{1}{n_j} \sum_{q \text{ in step } j}
-# \bigl( S(e_j, x_q) - S(e_{j-1}, x_q) \bigr) . \tag{12.5}
+# \begin{aligned}
+# \Delta_j &= \frac{1}{n_j} \sum_{q} \bigl( S(e_j, x_q) - S(e_{j-1}, x_q) \bigr) , \\
+# A(e_k) &= \Delta_1 + \dots + \Delta_k .
+# \end{aligned} \tag{12.5}
 # $$
 #
 # This is the **accumulated local effect** of [Apley and Zhu (2020)](bibliography.md). To

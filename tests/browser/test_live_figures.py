@@ -233,10 +233,10 @@ def test_steps_go_on_once_the_target_leaves_a_collapsed_component(show):
 
 def test_handles_drag_while_text_is_selected_across_them(show):
     figure = show("decision")
-    assert figure.number("too many, is") == 4
+    assert figure.number(r"too many\), is") == 0.8
     figure.page.evaluate("getSelection().selectAllChildren(document.body)")
     figure.drag(figure.handle("Too few"), -110, 0, steps=20)
-    assert figure.number("too many, is") < 2.5
+    assert figure.number(r"too many\), is") < 0.72
 
 
 @pytest.mark.parametrize("width", [360, 700, 900, 1280])
@@ -248,13 +248,13 @@ def test_the_training_controls_keep_their_places_and_the_drawing(show, width):
     def place():
         return slider.bounding_box()["x"]
 
-    before = before = place()
+    before = place()
     for _ in range(6):
         figure.click("Train 500 steps")
     assert live.get_by_role("button", name="Train again").count() == 1
     assert place() == before
     figure.click("Draw my own points")
-    page.locator(".live .is-drawable svg").first.click()
+    page.locator(".live .is-drawable svg").first.click(position={"x": 90, "y": 60})
     for words in ("Back to the sine toy", "Draw my own points"):
         figure.click(words)
     assert "on 3 points" in live.inner_text()

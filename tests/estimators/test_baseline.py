@@ -167,7 +167,7 @@ def test_the_noise_of_lone_labels_is_not_the_commonest_labels():
     assert unseen > 1.5
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 2, 21])
 def test_lags_follow_the_level_in_place_of_a_walk(seed):
     rng = np.random.default_rng(seed)
     y = pd.Series(rng.normal(size=600).cumsum() + rng.normal(0, 2, 600))
@@ -176,7 +176,7 @@ def test_lags_follow_the_level_in_place_of_a_walk(seed):
     model = MDNRegressor(n_members=1, random_state=0).fit(X[3:400], y[3:400])
     new = model.predict_distribution(X[400:])
     # The best forecast from the whole past errs by 2.6, and a walk's by 10.
-    assert np.std(new.mean() - y[400:]) < 5
+    assert np.mean((new.mean() - y[400:]) ** 2) < 5**2
     assert np.median(new.var()) < 4.5**2
 
     others = X[["day"]].assign(index=rng.normal(size=600).cumsum())

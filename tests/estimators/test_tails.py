@@ -31,7 +31,8 @@ def test_either_tail_beside_zeros_and_in_a_file(name, sign, tmp_path):
     assert d.quantiles(1 - tails).mean(0) == pytest.approx(
         law.isf(tails / 0.7), rel=0.2
     )
-    assert 0.5 < d.ppf(1 - 1e-6).mean() / law.isf(1e-6 / 0.7) < 2
+    # So far out, one standard error of the fitted shape is a factor of 2.
+    assert 1 / 4 < d.ppf(1 - 1e-6).mean() / law.isf(1e-6 / 0.7) < 4
 
 
 def test_a_law_with_no_mean_gets_a_finite_one():

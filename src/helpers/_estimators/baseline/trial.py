@@ -87,6 +87,8 @@ def try_linear_model(task: LinearTask, targets: Intervals, on_limit: Array) -> T
     if fitted.is_flat or blur > _MOST_BLUR + len(mean) ** -0.5:
         weight = np.inf
     is_right = weight < _RIGHT + 2 * standard_error
+    # Only a line follows lags beyond their range, and no left-out row shows that.
+    is_right |= fitted.has_lags and weight < np.inf
     # A tree would take a residual at a limit for a value that other rows can have.
     is_seldom_on_limit = np.mean(on_limit != 0) < _FEW_ON_LIMIT
     suits_trees = is_seldom_on_limit and (is_right or weight < _RIVAL)

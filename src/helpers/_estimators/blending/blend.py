@@ -209,6 +209,7 @@ class MixtureBlend(DensityRegressor):
             *progress_bar(results, len(members), "Blending", self.progress), strict=True
         )
         self.estimators_ = dict(zip(members, fitted, strict=True))
+        self.holds_rows_ = any(map(keeps_rows, members.values()))
         self._learn_weights(rows, held_out)
 
     def _learn_weights(self, rows: Rows, held_out: Sequence[HeldOut]) -> None:
