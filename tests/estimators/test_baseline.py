@@ -206,3 +206,16 @@ def test_spells_that_pass_do_not_widen_a_forecast_as_a_walk_would(seed):
     y = 50 + spells + rng.normal(0, 0.5, 900)
     model = MDNRegressor(n_members=1, n_steps=300, random_state=0).fit(X[:700], y[:700])
     assert model.predict_distribution(X[-1:]).std() == pytest.approx(1.12, rel=0.4)
+
+
+def test_few_rows_of_many_useful_features_are_not_overfitted():
+    covered, errors = [], []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(515, 8))
+        y = X @ rng.choice([-2, -1, 1, 2], 8) + rng.normal(size=515)
+        d = quick(X[:15], y[:15]).predict_distribution(X[15:])
+        covered.append(np.mean(abs(d.pit(y[15:]) - 0.5) < 0.45))
+        errors.append(np.std(d.mean() - y[15:]))
+    assert np.mean(covered) > 0.8
+    assert np.mean(errors) < 1.9  # Least squares errs by 1.6.

@@ -30,8 +30,9 @@ class Priors:
     term. It has a variance of its own, so that one jump does not widen a whole walk.
     """
 
-    def __init__(self, owners: Array, n_terms: int) -> None:
+    def __init__(self, owners: Array, n_terms: int, is_pooled: bool = False) -> None:
         self.owners = owners  # each part's term
+        self.is_pooled = is_pooled  # whether the terms share one variance, as in ridge
         self.of_parts = np.ones(len(owners))
         self.of_terms = np.ones(n_terms)
         self.usual = np.zeros(n_terms)  # as `of_terms`, but with no jump
@@ -48,6 +49,9 @@ class Priors:
         counts = by_term(shares) + cost + 1e-12
         ratios = self.of_terms[self.owners] / np.where(self.of_parts, self.of_parts, 1)
         self.of_terms = by_term(squares * ratios) / counts
+        if self.is_pooled:  # The intercept stays apart.
+            pooled = (self.of_terms * counts)[1:].sum() / (shares[1:].sum() + cost)
+            self.of_terms[1:] = pooled
         common = self.of_terms[self.owners]
         self.of_parts = (squares + _PART_FREEDOM * common) / (shares + _PART_FREEDOM)
         self.of_parts[self.of_parts < 1e-6 * noise] = 0
@@ -82,6 +86,7 @@ def fit_regression(
     *,
     n_series: int,
     cost: float,
+    is_pooled: bool = False,
 ) -> Fit:
     """For rows that are sorted by series, and standardised targets shaped (n,).
 
@@ -91,7 +96,7 @@ def fit_regression(
     shared_terms, own_terms = owners
     n_own = own_terms.max(initial=-1) + 1
     by_term = np.eye(n_own)[own_terms]  # It sums a series' columns by their terms.
-    shared = Priors(shared_terms, basis.omitted.shape[1] - n_own)
+    shared = Priors(shared_terms, basis.omitted.shape[1] - n_own, is_pooled)
     own = Priors(np.tile(np.arange(n_own), n_series), n_own)
     noise, units = 0.1, np.ones(n_series + 1)
     variances = np.zeros((n_series + 1, basis.omitted.shape[1]))
@@ -160,7 +165,7 @@ def fit_regression(
         units,
         variances,
         max(weights.sum() - n_terms, 2),
-        (loss + n_terms) / weights.sum(),
+        (loss + (min(n_terms, 2) if is_pooled else n_terms)) / weights.sum(),
         precisions,
         t,
     )

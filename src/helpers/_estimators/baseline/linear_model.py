@@ -143,6 +143,7 @@ def fit_linear(
     weights: Array,
     copies: Array,
     cost: float,
+    is_pooled: bool = False,
 ) -> Fitted:
     """For targets shaped (n,). Each row is left out with its number of `copies`."""
     scale = Scale.learn(targets.t[weights > 0, None])
@@ -165,6 +166,7 @@ def fit_linear(
         weights[rows],
         n_series=1 if terms.series is None else len(terms.series.points),
         cost=cost,
+        is_pooled=is_pooled,
     )
     model = LinearModel(
         centre, spread, terms, fit.coefficients, fit.noise, fit.units, fit.variances

@@ -17,6 +17,7 @@ from helpers._utils.checks import Array
 _COST_IN_TIME = 4.0
 # In nats. On a steady trend, chance gives the walks this much about one time in ten.
 _EVIDENCE_FOR_WALKS = 2.0
+_FEW_ROWS_A_TERM, _EVIDENCE_FOR_CHOICE = 10, 4.0  # the second in nats
 # Lags leave under this share of the variance of the changes between stretches of time.
 _LEFT_BY_LAGS, _FEWEST_STRETCHES = 0.45, 16
 
@@ -78,12 +79,19 @@ class LinearTask:
         cost = len(self.terms.shared) / self.weights.sum()
         weights = self.weights * is_used
 
-        def fit(terms: Terms) -> Fitted:
-            return fit_linear(terms, self.values, targets, weights, self.copies, cost)
+        def fit(terms: Terms, is_pooled: bool = False) -> Fitted:
+            return fit_linear(
+                terms, self.values, targets, weights, self.copies, cost, is_pooled
+            )
 
         fitted = fit(self.terms)
         if self.time_column is None:
-            return fitted
+            if cost * _FEW_ROWS_A_TERM < 1:
+                return fitted
+            # Few rows favour some terms by chance, so a choice must clearly beat ridge.
+            pooled = fit(self.terms, is_pooled=True)
+            evidence = (pooled.loss - fitted.loss) * weights.sum()
+            return fitted if evidence > _EVIDENCE_FOR_CHOICE else pooled
         lines = [t for t in self.terms.shared if t.kind == "line"]
         if lines := [t for t in lines if t.column != self.time_column]:
             lagged = fit(self._without(self.terms, self._is_slow))
