@@ -9,6 +9,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 BIN := .venv/bin
 PUBLISH := $(BIN)/python -m benchmarks.publish
+WITH_PEERS := _build/benchmark-env/bin/python
 READY := .venv/.ready
 NOTEBOOKS := $(sort $(wildcard book/*.ipynb))
 CHOSEN := $(sort $(wildcard book/$(CHAPTER)*.py))
@@ -98,29 +99,29 @@ alone: book
 
 # The peers need older libraries than the book, so they get an environment of their own.
 benchmark: $(READY) _build/benchmark-env/.ready
-	_build/benchmark-env/bin/python -m benchmarks.accuracy "$$GIVEN_DATA" _build/benchmarks/accuracy.csv
-	$(BIN)/python -m benchmarks.summary _build/benchmarks/accuracy.csv
-	_build/benchmark-env/bin/python -m benchmarks.everyday _build/benchmarks/everyday.csv
-	_build/benchmark-env/bin/python -m benchmarks.joint _build/benchmarks/joint.csv
+	$(WITH_PEERS) -m benchmarks.accuracy "$$GIVEN_DATA" _build/benchmarks/accuracy.csv
+	$(BIN)/python -m benchmarks.summary _build/benchmarks/accuracy.csv | $(PUBLISH) "Accuracy"
+	$(WITH_PEERS) -m benchmarks.everyday _build/benchmarks/everyday.csv | $(PUBLISH) "Counts, amounts and shares"
+	$(WITH_PEERS) -m benchmarks.joint _build/benchmarks/joint.csv | $(PUBLISH) "Several targets"
 	[ -z "$$GIVEN_SMALL" ] || $(BIN)/python -m benchmarks.small_tables "$$GIVEN_SMALL" | $(PUBLISH) "Small tables"
-	$(BIN)/python -m benchmarks.textbook $${GIVEN_TEXTBOOK:+"$$GIVEN_TEXTBOOK"}
-	$(BIN)/python -m benchmarks.invariance
-	_build/benchmark-env/bin/python -m benchmarks.panels
-	_build/benchmark-env/bin/python -m benchmarks.rates | $(PUBLISH) "Rates and tails"
-	$(BIN)/python -m benchmarks.truths
-	$(BIN)/python -m benchmarks.supports
-	$(BIN)/python -m benchmarks.handing_over
-	$(BIN)/python -m benchmarks.features
+	$(BIN)/python -m benchmarks.textbook $${GIVEN_TEXTBOOK:+"$$GIVEN_TEXTBOOK"} | $(PUBLISH) "Beside the textbook"
+	$(WITH_PEERS) -m benchmarks.panels | $(PUBLISH) "Beside the textbook"
+	$(BIN)/python -m benchmarks.invariance | $(PUBLISH) "What should not matter"
+	$(WITH_PEERS) -m benchmarks.rates | $(PUBLISH) "Rates and tails"
+	$(BIN)/python -m benchmarks.truths | $(PUBLISH) "Known truths"
+	$(BIN)/python -m benchmarks.supports | $(PUBLISH) "Inferred supports"
+	$(BIN)/python -m benchmarks.handing_over | $(PUBLISH) "Handing a model over"
+	$(BIN)/python -m benchmarks.features | $(PUBLISH) "Dates and many categories"
 	$(BIN)/python -m benchmarks.other_tables | $(PUBLISH) "Rotations"
 	$(BIN)/python -m benchmarks.many_features | $(PUBLISH) "Many features"
 	$(BIN)/python -m benchmarks.checking | $(PUBLISH) "Checks and explanations"
-	$(BIN)/python -m benchmarks.verdicts _build/benchmarks/verdicts.csv
-	$(BIN)/python -m benchmarks.ablation "$$GIVEN_DATA" _build/benchmarks/ablation.csv
+	$(BIN)/python -m benchmarks.verdicts _build/benchmarks/verdicts.csv | $(PUBLISH) "The verdict"
+	$(BIN)/python -m benchmarks.ablation "$$GIVEN_DATA" _build/benchmarks/ablation.csv | $(PUBLISH) "What each part is worth"
 	$(BIN)/python -m benchmarks.speed | $(PUBLISH) "Speed beside PyTorch"
 	$(BIN)/python -m benchmarks.predicting | $(PUBLISH) "Predicting"
-	$(BIN)/python -m benchmarks.scaling
-	$(BIN)/python -m benchmarks.reading
-	$(BIN)/python -m benchmarks.robustness _build/benchmarks/robustness.csv
+	$(BIN)/python -m benchmarks.scaling | $(PUBLISH) "Growth"
+	$(BIN)/python -m benchmarks.reading | $(PUBLISH) "Growth"
+	$(BIN)/python -m benchmarks.robustness _build/benchmarks/robustness.csv | $(PUBLISH) "Forty other tables"
 
 # Build the package, and try each way of installing it, outside the checkout.
 installs: $(READY)

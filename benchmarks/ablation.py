@@ -122,12 +122,12 @@ def main() -> None:
             if [table, k] not in done:
                 rises = run(table, k, given.data)
                 rises.to_csv(path, mode="a", header=not path.exists(), index=False)
-    for model, rises in pd.read_csv(path).groupby("model", sort=False):
-        cells = rises.pivot_table("rise", "part", "table", sort=False)
-        cells["Mean"] = cells.mean(axis=1)
-        print(
-            markdown(cells.map("{:.3f}".format, na_action="ignore"), f"`{model}`"), "\n"
-        )
+    rises = pd.read_csv(path).groupby(["model", "part", "table"], sort=False)["rise"]
+    rises = rises.mean().groupby(["model", "part"], sort=False)
+    cells = rises.agg(["mean", "min", "max"]).map("{:.3f}".format)
+    cells.columns = ["Mean rise", "Least", "Greatest"]
+    cells.index = [f"`{model}`: {part.lower()}" for model, part in cells.index]
+    print(markdown(cells, "Without"))
 
 
 if __name__ == "__main__":

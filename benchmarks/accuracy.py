@@ -31,9 +31,10 @@ MODELS = {
     "Blend": partial(MixtureBlend, progress=False),
 } | PEERS
 # The peers are slow on the larger tables, so they get the first few splits.
-PEER_SPLITS = {"kin8nm": 2, "power": 2, "protein": 1, "sine": 5}
+PEER_SPLITS = {"kin8nm": 1, "power": 1}
+_USUAL_PEER_SPLITS = 5
 # RealMLP is slower still.
-FEW_SPLITS = {"RealMLP": 1, "CatBoost": 5, "LightGBMLSS": 5}
+FEW_SPLITS = {"RealMLP": 1}
 # A blend's members are these very models. Once they are timed, they are not refitted.
 MEMBERS = {
     "MDN": "Network",
@@ -94,7 +95,7 @@ def main() -> None:
         for k, split in enumerate(
             islice(splits(table, arguments.data), arguments.splits)
         ):
-            skipped = PEERS if k >= PEER_SPLITS.get(table, np.inf) else {}
+            skipped = PEERS if k >= PEER_SPLITS.get(table, _USUAL_PEER_SPLITS) else {}
             names = [
                 name
                 for name in arguments.models

@@ -100,8 +100,10 @@ def main() -> None:
     cells = scores.map(
         lambda x: f"{x:,.0f}" if x > 1000 else f"{x:#.4g}", na_action="ignore"
     )
-    print(markdown(cells.assign(**{"Blend / best peer": ratios.round(3)}), "CRPS"))
-    print(f"\nThe ratios' geometric mean is {stats.gmean(ratios):.3f}.")
+    ratios["Geometric mean"] = stats.gmean(ratios)
+    cells = cells.reindex(ratios.index)
+    cells["Blend / best peer"] = ratios.map("{:.3f}".format)
+    print(markdown(cells, "CRPS"))
 
 
 if __name__ == "__main__":

@@ -119,7 +119,7 @@ def main() -> None:
         print(markdown(table.map("{:.1f}".format), "The network, on 365 days"), "\n")
     if "real" in parts:
         found = {k: compare(load(), *rest) for k, (load, *rest) in PANELS.items()}
-        print(markdown(pd.DataFrame(found).T.map("{:.2f}".format), "The blend"))
+        print(markdown(pd.DataFrame(found).T.map("{:.2f}".format), "Panel"))
 
 
 if __name__ == "__main__":

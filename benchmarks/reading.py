@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,9 @@ from lightgbm import LGBMRegressor
 from threadpoolctl import threadpool_limits
 
 import helpers
+from benchmarks.summary import markdown
+
+Ratios = Iterator[tuple[str, float]]
 
 
 def seconds(jobs: dict[str, Callable[[], Any]], n_turns: int) -> pd.Series:
@@ -41,17 +44,18 @@ def sales(n_rows: int, n_measures: int) -> pd.DataFrame:
     )
 
 
-def reading(file: Path) -> None:
+def reading(file: Path) -> Ratios:
     daily = sales(1_000_000, 15)
     moments = daily["sold"] + pd.to_timedelta(daily.index % 86_400, unit="s")
-    for name, table in {"days": daily, "moments": daily.assign(sold=moments)}.items():
+    tables = {"dates": daily, "distinct times": daily.assign(sold=moments)}
+    for name, table in tables.items():
         table.to_csv(file, index=False)
         readers = {"ours": helpers.read_table, "pandas": pd.read_csv}
         took = seconds({k: partial(read, file) for k, read in readers.items()}, 3)
-        print(f"A million rows with {name}: {took.ours / took.pandas:.1f} × read_csv")
+        yield f"Reading a million rows with {name}", took.ours / took.pandas
 
 
-def refusal(file: Path) -> None:
+def refusal(file: Path) -> Ratios:
     def refuse() -> None:
         with suppress(ValueError):
             helpers.read_table(file)
@@ -60,15 +64,15 @@ def refusal(file: Path) -> None:
     names = ",".join(f"x{j}" for j in range(1000))
     file.write_text(f"{names}\n" + f"{','.join('1234' * 250)}\n" * 50_001)
     took = seconds({"ours": refuse, "pandas": partial(pd.read_csv, file)}, 1)
-    print(f"Refusing 50,001 × 1,000: {took.ours / took.pandas:.2f} × read_csv")
+    yield "Refusing 50,001 rows of 1,000 columns", took.ours / took.pandas
 
 
-def one_row() -> None:
+def one_row() -> Ratios:
     table = sales(2000, 8)
     y = table.pop("price")
     mixed = table.drop(columns="sold").astype({"town": "category"})
     mixed = mixed.astype({"postcode": "category"})
-    for name, X in {"numbers": table.filter(like="x"), "with text": mixed}.items():
+    for name, X in {"of numbers": table.filter(like="x"), "with text": mixed}.items():
         row = X.iloc[[0]]
         peer = LGBMRegressor(objective="quantile", alpha=0.95, n_jobs=1, verbose=-1)
         jobs = {"LightGBM": partial(peer.fit(X, y).predict, row)}
@@ -76,8 +80,8 @@ def one_row() -> None:
             fitted = model(random_state=0, progress=False).fit(X, y)
             jobs[model.__name__] = partial(_interval, fitted, row)
         took = seconds(jobs, 200)
-        ratios = (took / took["LightGBM"]).drop("LightGBM").round(1)
-        print(f"One row ({name}), as a multiple of LightGBM's time: {ratios.to_dict()}")
+        for model, ratio in (took / took["LightGBM"]).drop("LightGBM").items():
+            yield f"`{model}`: one row {name}, and its interval", ratio
 
 
 def _interval(model: Any, row: pd.DataFrame) -> Any:
@@ -86,6 +90,6 @@ def _interval(model: Any, row: pd.DataFrame) -> Any:
 
 if __name__ == "__main__":
     with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
-        reading(Path(folder, "table.csv"))
-        refusal(Path(folder, "table.csv"))
-        one_row()
+        file = Path(folder, "table.csv")
+        ratios = pd.Series(dict([*reading(file), *refusal(file), *one_row()]))
+    print(markdown(ratios.map("{:.1f}".format).to_frame("Time ÷ the peer's"), "Call"))

@@ -117,8 +117,8 @@ def summary(scores: pd.DataFrame) -> pd.DataFrame:
     excess = scores.groupby("model", sort=False)["excess"]
     wins = (clear & (scores["excess"] < 0)).groupby(scores["model"]).sum()
     columns = {
-        "Median": excess.median().round(2),
-        "Worst": excess.max().round(2),
+        "Median": excess.median().map("{:.2f}".format),
+        "Worst": excess.max().map("{:.2f}".format),
         "Clear wins": wins,
         "Clear losses": named.groupby(losses["model"]).agg(", ".join),
     }

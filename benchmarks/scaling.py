@@ -88,7 +88,7 @@ def measure(name: str, n_rows: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
-    print("| | Rows | First (s) | Then (s) | Peak memory (GB) |")
+    print("| Job | Rows | First (s) | Then (s) | Peak memory (GB) |")
     print("| --- " * 5 + "|")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for name in parser.parse_args().jobs:

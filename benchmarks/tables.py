@@ -14,9 +14,9 @@ N_SPLITS = {
     "yacht": 20,
     "energy": 20,
     "concrete": 20,
-    "kin8nm": 20,
-    "power": 20,
-    "protein": 5,
+    "kin8nm": 5,
+    "power": 5,
+    "protein": 1,
     "quasars": 1,
     "sine": 20,
 }

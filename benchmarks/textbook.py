@@ -81,7 +81,7 @@ def score_series(series: dict[str, Any]) -> dict[str, float]:
     }
 
 
-def print_families(chosen: list[Any], seeds: range) -> None:
+def print_families(chosen: list[Any], seeds: range, title: str) -> None:
     found = Parallel(-1)(
         delayed(score_family)(f, seed) for f in chosen for seed in seeds
     )
@@ -91,7 +91,7 @@ def print_families(chosen: list[Any], seeds: range) -> None:
     )
     table = table.unstack(sort=False).swaplevel(axis=1)[["Blend", "Network"]]
     table.columns = [f"{model}: {figure}" for model, figure in table]
-    print(markdown(table.map("{:.2f}".format), "CRPS ÷ the classical model's"), "\n")
+    print(markdown(table.map("{:.2f}".format), title), "\n")
 
 
 def print_series(file: Path) -> None:
@@ -104,7 +104,7 @@ def print_series(file: Path) -> None:
         "period", sort=False
     )
     columns = {"CRPS ÷ ETS's": ("ratio", gmean), "Coverage at 80%": ("covered", "mean")}
-    print(markdown(table.agg(**columns).map("{:.3f}".format), "The blend"))
+    print(markdown(table.agg(**columns).map("{:.3f}".format), "Series"))
 
 
 def main() -> None:
@@ -116,11 +116,10 @@ def main() -> None:
     given = parser.parse_args()
     seeds = range(given.first_seed, given.first_seed + given.seeds)
     if "own" in given.parts:
-        print_families(families.FAMILIES, seeds)
+        print_families(families.FAMILIES, seeds, "Our families")
     if given.folder and "families" in given.parts:
-        print_families(
-            runpy.run_path(str(given.folder / "families.py"))["FAMILIES"], seeds
-        )
+        chosen = runpy.run_path(str(given.folder / "families.py"))["FAMILIES"]
+        print_families(chosen, seeds, "Family")
     if given.folder and "series" in given.parts:
         print_series(given.folder / "series.json.gz")
 
