@@ -9,21 +9,28 @@ import sys
 from typing import Any
 
 
-def _interrupt(*_: Any) -> None:
-    raise KeyboardInterrupt
-
-
 def main() -> None:
     """Run the command. SIGTERM acts as Ctrl-C, so that workers and drafts go too."""
-    signal.signal(signal.SIGTERM, _interrupt)
+    interrupted = False
+
+    def interrupt(*_: Any) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, interrupt)
+    # A module that is interrupted as it loads may raise any error in place of
+    # KeyboardInterrupt, or none. So the flag decides, and not the error's type.
     try:
         from helpers._report import command
 
+        if interrupted:
+            raise KeyboardInterrupt
         command.main()
-    except (KeyboardInterrupt, ImportError) as error:
-        # A compiled module that is interrupted as it loads gives an ImportError.
-        causes = error, error.__cause__, error.__context__
-        if not any(isinstance(cause, KeyboardInterrupt) for cause in causes):
+    except BaseException:
+        if not interrupted:
             raise
         print("Stopped. Any earlier files are as they were.", file=sys.stderr)
         sys.exit(130)

@@ -125,3 +125,19 @@ def test_a_signal_leaves_one_line_and_nothing_else(tmp_path, moment):
     wait_for(lambda: not living_in(process.pid))
     assert process.stderr.read() == "Stopped. Any earlier files are as they were.\n"
     assert os.listdir(tmp_path) == ["a.csv"]
+
+
+@on_linux
+@pytest.mark.parametrize("reaction", ["raise RuntimeError from None", "pass"])
+def test_a_signal_stops_the_command_whatever_an_import_makes_of_it(tmp_path, reaction):
+    package = tmp_path / "helpers" / "_report"
+    package.mkdir(parents=True)
+    (package / "command.py").write_text("def main(): print('It went on.')")
+    (package.parent / "__init__.py").write_text(
+        "import signal\n"
+        "try: signal.raise_signal(signal.SIGTERM)\n"
+        f"except KeyboardInterrupt: {reaction}\n"
+    )
+    ended = subprocess.run(START, cwd=tmp_path, capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (130, "")
+    assert ended.stderr == "Stopped. Any earlier files are as they were.\n"
