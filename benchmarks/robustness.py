@@ -76,7 +76,7 @@ def linear_losses(
 ) -> np.ndarray:
     """Least squares with Gaussian noise, on the same support as our models."""
     model = TableRegressor(LinearRegression()).fit(X, y)
-    freedom = max(len(y) - model.models_[0].rank_ - 1, 1)
+    freedom = max(len(y) - model.estimators_[0].rank_ - 1, 1)
     sigma = np.sqrt(((y - model.predict(X)) ** 2).sum() / freedom)
     ones, means = np.ones((len(t), 1)), model.predict(X_test)[:, None]
     return -helpers.Mixture(ones, means, sigma * ones, support=support).logpdf(t)

@@ -130,6 +130,8 @@ CASES = {
     "A random walk's next 90": _random_walk,
     "−999 in a feature": _sentinel,
 }
+# One seed's coverage may be anything from 50% to 100%, so these get more seeds.
+ERRATIC = ["8 rows", "20 rows", "A random walk's next 90"]
 
 
 def run(name: str, seed: int) -> pd.DataFrame:
@@ -152,13 +154,14 @@ def run(name: str, seed: int) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+")
     parser.add_argument(
         "--cases", nargs="+", default=[""], help="starts of their names"
     )
     given = parser.parse_args()
     names = [name for name in CASES if name.startswith(tuple(given.cases))]
-    scores = pd.concat({(k, s): run(k, s) for k in names for s in given.seeds})
+    seeds = {k: given.seeds or range(20 if k in ERRATIC else 3) for k in names}
+    scores = pd.concat({(k, s): run(k, s) for k in names for s in seeds[k]})
     for title, own in scores.groupby(level=2, sort=False):
         means = own.groupby(level=0, sort=False).mean()
         print(markdown(means.map("{:.2f}".format), title), end="\n\n")

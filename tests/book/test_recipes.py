@@ -39,6 +39,13 @@ def test_the_count_and_the_decision(page):
     assert page.to_bake == pytest.approx(truth.ppf(3 / 4), abs=1)
 
 
+def test_a_raised_floor_removes_the_peak_on_tied_values(page):
+    truth = stats.norm(440, 34).pdf(400)
+    assert page.density_at_400 == pytest.approx(truth, rel=0.3)
+    plain = page.MDNRegressor(random_state=0).fit(page.X, page.reported)
+    assert plain.predict_distribution(page.tomorrow).pdf(400) > 2 * truth
+
+
 def test_the_loaded_model(page):
     assert page.loaded.predict(page.tomorrow) == page.d.mean()
 

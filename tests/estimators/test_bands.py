@@ -82,3 +82,35 @@ def test_comparisons_scorers_and_refusals():
         helpers.compare_tree_regressors(X, given)
     with pytest.raises(ValueError, match="holds no value"):
         MDNRegressor(support=helpers.Support(low=45)).fit(X, given)
+
+
+def test_a_band_that_runs_down_for_ever_gets_no_floor():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 1, (1000, 1))
+    y = pd.cut(rng.normal(40 * X[:, 0], 15), [-np.inf, 5, 20, 35, 50, np.inf])
+    d = MDNRegressor(random_state=0).fit(X, y).predict_distribution([[0.1]])
+    assert d.cdf(0) == pytest.approx(stats.norm.cdf(0, 4, 15), abs=0.1)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_bands_of_whole_numbers_are_counts(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(0, 1, (1000, 1))
+    bands = pd.IntervalIndex.from_arrays([0, 1, 3, 6], [0, 2, 5, np.inf], "both")
+    y = pd.cut(rng.poisson(1 + 6 * X[:, 0]), bands)
+    d = MDNRegressor(random_state=0).fit(X, y).predict_distribution([[0.1], [0.9]])
+    assert d.support == helpers.Support(low=0, step=1)
+    assert_allclose(d.mean(), [1.6, 6.4], rtol=0.25)
+    assert d.std()[0] == pytest.approx(1.6**0.5, rel=0.3)
+
+
+def test_the_score_of_bands_counts_the_distance_from_each():
+    X, y, _ = table(300)
+    model = MDNRegressor(n_members=1, n_steps=100, random_state=0).fit(X, y)
+    means = model.predict(X)
+    around = [pd.Interval(mean - 1, mean + 1) for mean in means]
+    above = [pd.Interval(mean + 2, np.inf) for mean in means]
+    assert model.score(X, around) == 1
+    assert model.score(X, above) == pytest.approx(1 - 4 / means.var())
+    with pytest.raises(ValueError, match="kind='log_score'"):
+        helpers.feature_importances(model, X, around, kind="permutation")

@@ -1,5 +1,7 @@
 """The baseline, against the same model written as one Gaussian, and against SciPy."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.signal import lfilter
 
+import helpers
 from benchmarks.families import FAMILIES, LEVELS
 from benchmarks.textbook import crps
 from helpers import GaussianProcessDensityRegressor, MDNRegressor
@@ -219,3 +222,17 @@ def test_few_rows_of_many_useful_features_are_not_overfitted():
         errors.append(np.std(d.mean() - y[15:]))
     assert np.mean(covered) > 0.8
     assert np.mean(errors) < 1.9  # Least squares errs by 1.6.
+
+
+def test_on_eight_rows_no_estimator_is_surer_than_the_coefficients_allow():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(58, 2))
+        y = X @ [2, -1.5] + rng.normal(size=58)
+        model = helpers.MDNRegressor(transform=None, random_state=seed).fit(
+            X[:8], y[:8]
+        )
+        with warnings.catch_warnings(action="ignore"):
+            d = model.predict_distribution(X[8:])
+        doubt = model.baseline_.forecast(X[8:]).doubt
+        assert (d.scales**2 >= 0.5 * doubt).all()

@@ -1,6 +1,7 @@
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
@@ -154,3 +155,13 @@ def test_a_support_that_a_member_states_is_the_blends(support):
     X, y = np.zeros((50, 1)), np.random.default_rng(0).random(50)
     members = [MDNRegressor(n_steps=1, support="nonnegative"), MDNRegressor(n_steps=1)]
     assert MixtureBlend(members, support=support).fit(X, y).support_ == Support(0)
+
+
+@pytest.mark.slow
+def test_a_blend_is_as_unsure_of_a_random_walks_future_as_the_truth():
+    X = pd.DataFrame({"date": pd.date_range("2022-01-01", periods=820)})
+    y = 200 + np.random.default_rng(0).normal(size=730).cumsum()
+    blend = MixtureBlend(random_state=0).fit(X[:730], y)
+    with pytest.warns(UserWarning, match="after"):
+        d = blend.predict_distribution(X[-1:])
+    assert d.std() == pytest.approx(90**0.5, rel=0.2)

@@ -4,6 +4,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.compose import make_column_transformer
+from sklearn.linear_model import PoissonRegressor, Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -114,6 +117,8 @@ def test_the_command(tmp_path):
     X.assign(claims=y).to_csv(data := tmp_path / "policies.csv", index=False)
     flags = ["--exposure", "Years", "--quick", "--out", str(tmp_path / "out")]
     command.main(["report", str(data), "claims", *flags])
+    (page,) = (tmp_path / "out").glob("*.html")
+    assert "--support" not in page.read_text("utf-8")  # It would be refused.
     X.iloc[[1, 1, 1]].assign(years=[0, 1, 50]).to_csv(new := tmp_path / "new.csv")
     files = tmp_path / "out" / "model.npz", new, "--out", tmp_path / "scored.csv"
     command.main(["predict", *map(str, files)])
@@ -135,3 +140,36 @@ def test_an_exposure_that_only_some_models_state():
     steps = make_column_transformer(("passthrough", ["years", "x"]))
     with pytest.raises(ValueError, match="exposure= too"):
         MixtureBlend([make_pipeline(steps, MDNRegressor(exposure=0))]).fit(X, y)
+
+
+def test_a_position_is_never_passed_through_a_pipeline():
+    X, y, _ = policies(300)
+    X = X.assign(x=X["x"] + 10)[["x", "years"]]
+    swap = make_column_transformer(("passthrough", ["years", "x"]))
+    unstated = make_pipeline(swap, MDNRegressor(**QUICK))
+    with pytest.raises(ValueError, match="its last step"):
+        MixtureBlend([unstated], exposure=1).fit(X, y)
+    search = GridSearchCV(
+        make_pipeline(swap, MDNRegressor(exposure=0, **QUICK)), {}, cv=2
+    )
+    blend = MixtureBlend([search], exposure=1, random_state=0).fit(X, y)
+    assert blend.predict(X).sum() == pytest.approx(y.sum(), rel=0.15)
+
+
+def test_a_poisson_regressor_takes_a_small_rate():
+    X, y, _ = policies(500)
+    X["years"] *= 1e5
+    model = helpers.TableRegressor(PoissonRegressor(alpha=0), exposure="years")
+    assert model.fit(X, y).predict(X).sum() == pytest.approx(y.sum(), rel=0.01)
+
+
+def test_the_weights_of_an_exposure_reach_the_end_of_a_searched_pipeline():
+    X, y, _ = policies(300)
+    pipeline = make_pipeline(StandardScaler(), Ridge())
+    plain, searched = (
+        helpers.TableRegressor(model, exposure="years").fit(X, y).predict(X)
+        for model in (pipeline, GridSearchCV(pipeline, {}))
+    )
+    assert_allclose(searched, plain)
+    with pytest.raises(ValueError, match="takes no sample_weight"):
+        helpers.TableRegressor(KNeighborsRegressor(), exposure="years").fit(X, y)

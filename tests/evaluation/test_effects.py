@@ -15,9 +15,11 @@ from helpers import (
     MDNRegressor,
     Mixture,
     check_rows,
+    crps_scorer,
     explain,
     feature_effects,
     feature_importances,
+    log_likelihood_scorer,
 )
 
 WIDTH = 2 * norm.ppf(0.95)
@@ -124,3 +126,25 @@ def test_a_gap_that_moves_the_spread_is_seen():
     widths = feature_effects(model, X, "gap")["width"]
     assert np.isnan(widths.index[-1])
     assert_allclose(widths, WIDTH * np.r_[np.ones(9), 5], rtol=0.25)
+
+
+def test_a_feature_that_is_mostly_zero_has_its_true_size():
+    rng = np.random.default_rng(0)
+    a = (rng.random(2000) < 0.06) * rng.uniform(10, 50, 2000)
+    X = pd.DataFrame({"a": a, "b": 0.0, "town": "Busan"})
+    found = feature_importances(Truth(), X, kind="mean")
+    assert found["a"] == pytest.approx(3 * a.std(), rel=0.05)
+
+
+def test_named_targets_are_matched_by_name():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 2))
+    Y = pd.DataFrame(3 * X + rng.normal(size=(200, 2)), columns=["a", "b"])
+    model, swapped = MDNRegressor(**QUICK).fit(X, Y), Y[["b", "a"]]
+    for score in (crps_scorer, log_likelihood_scorer, MDNRegressor.score):
+        assert score(model, X, swapped) == score(model, X, Y)
+    for kind in ("log_score", "permutation"):
+        found = [feature_importances(model, X, y, kind=kind) for y in (Y, swapped)]
+        assert_allclose(*found)
+        with pytest.raises(ValueError, match="all the targets together"):
+            feature_importances(model, X, Y, kind=kind, target="a")

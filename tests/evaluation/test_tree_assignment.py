@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV, KFold, cross_validate
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
@@ -116,3 +116,21 @@ def test_weights_reach_the_estimator():
 def test_a_splitter_that_parts_groups_is_pointed_out(table):
     with pytest.warns(UserWarning, match="GroupKFold"):
         compare_tree_regressors(*table, KFold(2), groups=np.arange(300) % 9, models={})
+
+
+def test_a_logarithm_of_the_target_is_taken_in_its_own_units():
+    X = np.linspace(0, 1, 100)[:, None]
+    won = np.expm1(20 + 3 * X[:, 0])
+    model = TransformedTargetRegressor(
+        LinearRegression(), func=np.log1p, inverse_func=np.expm1
+    )
+    assert_allclose(TableRegressor(model).fit(X, won).predict(X), won, rtol=1e-6)
+
+
+def test_a_search_by_groups_gets_them():
+    groups = np.repeat(np.arange(40), 5)
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(2, 40))[:, groups] + rng.normal(0, 1e-3, (2, 200))
+    search = GridSearchCV(DecisionTreeRegressor(), {}, cv=GroupKFold(4))
+    model = TableRegressor(search).fit(X[:, None], y, groups=groups)
+    assert model.estimators_[0].best_score_ < 0  # It is near 1 if a group is split.

@@ -40,6 +40,7 @@ from helpers._distributions.several.chosen_targets import (
     check_names,
     check_within_reach,
     given_values,
+    in_order,
     positions,
 )
 from helpers._storage.state import Stored, tagged
@@ -634,7 +635,7 @@ def univariates(
 def per_row(d: Mixture, values: ArrayLike, name: str, infinite: bool = False) -> Array:
     """One value for each row and target, shape (n, c)."""
     n, _, c = Gaussians.of(d).means.shape
-    array = as_numbers(values, name)
+    array = as_numbers(in_order(values, d.names), name)
     if c == 1 and array.shape in [(), (n,)]:
         array = np.broadcast_to(array, n)[:, None]
     if array.shape != (n, c):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from copy import copy
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.pipeline import FeatureUnion, Pipeline
@@ -56,13 +57,30 @@ def keeps_rows(model: Any) -> bool:
     return getattr(_final_estimator(model), "_keeps_rows", False)
 
 
+def _weights_argument(model: Any) -> str:
+    """The name by which the rows' weights reach the final estimator."""
+    last, prefix = _last_step(model)
+    if hasattr(last, "refit") and not get_config()["enable_metadata_routing"]:
+        return prefix + _weights_argument(last.estimator)
+    try:
+        signature(last.fit).bind_partial(sample_weight=None)
+    except TypeError:
+        raise ValueError(
+            f"{type(last).__name__} takes no sample_weight, which weights or an "
+            "exposure need. Use a model that does, such as a tree or Ridge."
+        ) from None
+    return f"{prefix}sample_weight"
+
+
 def fit_copy(model: Any, rows: Rows) -> Any:
     """A copy of `model`, fitted on these rows, and told their groups if it can be."""
     last, prefix = _last_step(model)
     extras = {}
     if (rows.weights != 1).any():
-        extras[f"{prefix}sample_weight"] = rows.weights
-    if 1 < rows.n_groups < len(rows) and has_fit_parameter(last, "groups"):
+        extras[_weights_argument(model)] = rows.weights
+    splits_groups = "Group" in type(getattr(last, "cv", None)).__name__
+    takes_groups = has_fit_parameter(last, "groups") and rows.n_groups < len(rows)
+    if rows.n_groups > 1 and (takes_groups or splits_groups):
         extras[f"{prefix}groups"] = rows.groups
     if rows.time is not None and has_fit_parameter(last, "time"):
         extras[f"{prefix}time"] = rows.time
@@ -73,15 +91,18 @@ def fit_copy(model: Any, rows: Rows) -> Any:
         return clone(model).fit(_for(model, rows.table), rows.y, **extras)
 
 
+def _pipelines(model: Any) -> dict[str, Pipeline]:
+    """The pipelines in a model, by the prefix of their parameters."""
+    parts = {"": model} | {f"{k}__": v for k, v in model.get_params().items()}
+    return {k: part for k, part in parts.items() if isinstance(part, Pipeline)}
+
+
 def parameters_named(model: Any, name: str) -> dict[str, Any]:
     """By path, the parameters of this name in the final estimator and its members.
 
     An earlier step of a pipeline may use the name for something else, or be so named.
     """
-    parameters = model.get_params()
-    pipelines = {f"{k}__": v for k, v in parameters.items() if isinstance(v, Pipeline)}
-    if isinstance(model, Pipeline):
-        pipelines[""] = model
+    parameters, pipelines = model.get_params(), _pipelines(model)
 
     def is_final(path: str) -> bool:
         return all(
@@ -135,11 +156,16 @@ def with_parameter(model: Any, name: str, value: Any) -> Any:
 def with_exposure(model: Any, exposure: Any) -> Any:
     """A copy of `model` with it, unless a pipeline names the column for itself."""
     own = parameters_named(model, "exposure")
-    if isinstance(model, Pipeline) and None not in own.values():
-        return clone(model)
-    if "exposure" in own:  # A blend tells its own members.
-        return clone(model).set_params(exposure=exposure)
-    return with_parameter(model, "exposure", exposure)
+    path = min(own, key=len)  # A blend tells its own members.
+    if any(map(path.startswith, _pipelines(model))):
+        if own[path] is not None:
+            return clone(model)
+        if not isinstance(exposure, str):
+            raise ValueError(
+                "A pipeline may move its columns, so a position cannot be passed "
+                "through it. Give its last step an exposure= of its own too."
+            )
+    return clone(model).set_params(**{path: exposure})
 
 
 def distribution_on(support: Supports, model: Any, X: Any) -> Mixture:

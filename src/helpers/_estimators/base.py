@@ -6,11 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.metrics import r2_score
 
 from helpers._distributions.components.gaussians import Gaussians
 from helpers._distributions.mixture import Mixture, as_mixture
+from helpers._distributions.observation.bands import split_bands
 from helpers._distributions.observation.observation import Observations, observations_of
 from helpers._distributions.scalar.counts import COUNT_TRANSFORM, count_mixtures
+from helpers._distributions.several.chosen_targets import in_order
 from helpers._distributions.several.joint import within_reach
 from helpers._estimators.targets.infer_support import resolve_support
 from helpers._estimators.targets.infer_transform import resolve_transform
@@ -165,9 +168,18 @@ class DensityRegressor(Stored, RegressorMixin, BaseEstimator):
         return found if return_std else found[0]
 
     def score(self, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
-        """R² of the predicted means, as from any regressor."""
+        """R² of the predicted means, as from any regressor.
+
+        For a ``pandas.Interval``, the error is the mean's distance from that band.
+        """
         check_aligned(X, y=y, sample_weight=sample_weight)
-        return super().score(X, y, sample_weight)
+        means = self.predict(X)
+        y, _, bands = split_bands(in_order(y, self.target_names_), None)
+        if bands is not None:
+            y = y.astype(float)
+            nearest = np.where(bands.rows, np.clip(means, *bands.ends.T), y)
+            means = y + means - nearest
+        return float(r2_score(y, means, sample_weight=sample_weight))
 
     def _fit_rows(self, rows: Rows) -> HeldOut | None:
         """`fit`, on checked rows whose groups are numbered in random order."""

@@ -65,7 +65,7 @@ def calibration(
     """
     level, d = check_share(level, "level"), distribution
     chunks = univariates(d, "calibration")
-    by = as_pandas(by)
+    by = by.to_frame(index=False) if isinstance(by, pd.MultiIndex) else as_pandas(by)
     check_aligned(y, by=by, censored=censored)
     log_p = log_likelihoods(d, y, censored)
     y = true_values(d, y, censored)

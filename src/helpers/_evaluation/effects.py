@@ -12,7 +12,8 @@ from helpers._tables.schema import Table, check_features
 from helpers._utils.checks import Array, check_share
 
 _MOST_ROWS = 5000
-_ROWS_A_STEP = 40
+# The rows that are moved: this many over all the steps, and at least so many in each.
+_ROWS_IN_ALL, _ROWS_A_STEP = 400, 40
 _MOST_LEVELS = 20
 _LEAST_SHARE = 0.01  # of the rows, for a value or a gap to have an effect of its own
 # A date has more points than a number, so that its seasons show.
@@ -64,7 +65,8 @@ def feature_effects(
     model : fitted density model
         Pipelines, searches and a ``TransformedTargetRegressor`` are looked through.
     X : DataFrame or array
-        Rows like those that the model will meet. Up to 5,000 are used.
+        Rows like those that the model will meet. Up to 5,000 give the quantiles, and
+        about 400 of them are moved, so an effect is an estimate.
     feature : name or position
         One of the columns of ``X``.
     level : float
@@ -76,8 +78,9 @@ def feature_effects(
     -------
     DataFrame
         Indexed by the feature's values: quantiles from 5% to 95%, or its 20 commonest
-        labels. If it has gaps, a last line is for those. ``mean`` and ``width`` are in
-        the target's units, and are averages over the other features.
+        labels. A value that most rows have stands beside the quantiles of the rest. If
+        there are gaps, a last line is for those. ``mean`` and ``width`` are in the
+        target's units, and are averages over the other features.
         ``plots.plot_effects`` draws them.
     """
     X, _ = sampled(X, 0)
@@ -125,7 +128,8 @@ def local_effects(
         examples = np.r_[examples, np.isnan(x).argmax()]
         counts = np.r_[counts, np.isnan(x).sum()]
     steps = steps or [(x == points[0], 0, 0)]
-    chosen = [np.flatnonzero(mask)[:_ROWS_A_STEP] for mask, _, _ in steps]
+    n_moved = max(_ROWS_IN_ALL // len(steps), _ROWS_A_STEP)
+    chosen = [np.flatnonzero(mask)[:n_moved] for mask, _, _ in steps]
     owners = np.repeat(np.arange(len(steps)), [*map(len, chosen)])
     ends = examples[np.array([step[1:] for step in steps])[owners]]
     moved = with_cells(X, np.tile(np.concatenate(chosen), 2), j, ends.T.ravel())
@@ -159,6 +163,8 @@ def _points(x: Array, kind: str) -> Array:
     if len(distinct) <= (_MOST_LEVELS if kind == "text" else n_points):
         common = distinct[counts >= _LEAST_SHARE * len(x)]
         return common if len(common) > 1 else distinct
+    if counts.max() > len(x) / 2:  # such as 0 in a column of amounts
+        usual = distinct[counts.argmax()]
+        return np.union1d([usual], _points(x[x != usual], kind))
     levels = np.linspace(0.05, 0.95, n_points)
-    points = np.unique(np.quantile(x, levels, method="nearest"))
-    return points if len(points) > 1 else distinct[[0, -1]]
+    return np.unique(np.quantile(x, levels, method="nearest"))

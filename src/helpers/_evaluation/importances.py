@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from helpers._distributions.observation.bands import split_bands
 from helpers._distributions.observation.intervals import check_censored
+from helpers._distributions.several.chosen_targets import in_order
 from helpers._estimators.any_model import (
     density_within,
     fit_copy,
@@ -85,7 +86,7 @@ def feature_importances(
     n_repeats : int
         How many shuffles to average.
     level, target
-        As for ``feature_effects``.
+        For "mean" and "spread", as for ``feature_effects``.
     censored : array, optional
         As for ``log_score``.
     random_state : int or None
@@ -98,6 +99,11 @@ def feature_importances(
     """
     check_choice(kind, "kind", ["gain", "mean", "spread", *_SHUFFLED])
     check_count(n_repeats, "n_repeats")
+    if target is not None and kind not in ("mean", "spread"):
+        raise ValueError(
+            f"kind={kind!r} takes all the targets together. Leave target out, or use "
+            "kind='mean' or 'spread'."
+        )
     X, seed = as_pandas(X), integer_seed(random_state)
     check_aligned(X, y=y, censored=censored)
     y, censored = with_censoring(y, censored)
@@ -115,10 +121,13 @@ def feature_importances(
     if (X is None and kind != "gain") or (y is None and kind in _SHUFFLED):
         needed = "X and y" if kind in _SHUFFLED else "X"
         raise ValueError(f"kind={kind!r} needs rows to change. Pass {needed}.")
+    y = in_order(y, getattr(unwrapped(model).estimator, "target_names_", None))
 
     if kind == "gain":
         found = _gain_shares(model, X)
     elif kind == "permutation":
+        if split_bands(y, None)[2] is not None:
+            raise ValueError("A band has no squared error. Use kind='log_score'.")
         rises = permutation_importance(
             model,
             X,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 
 from helpers._distributions.observation.intervals import Intervals
 from helpers._estimators.any_model import fit_copy, parameters_named, with_exposure
@@ -19,7 +19,7 @@ from helpers._estimators.training_rows.rows import (
     read_rows,
     refuse_bounds,
 )
-from helpers._preprocessing.scaling import safe_units
+from helpers._preprocessing.scaling import Scale, safe_units
 from helpers._storage.state import Stored, tagged
 from helpers._utils.checks import Array
 from helpers._utils.chunks import row_chunks
@@ -87,10 +87,14 @@ class TableRegressor(Stored, RegressorMixin, BaseEstimator):
         matrix = self._imputed(matrix)
         self.feature_units_ = safe_units(matrix)
         self.target_units_ = safe_units(rows.targets)
+        if _has_part(self.estimator, TransformedTargetRegressor):
+            # Its function, such as log1p, is meant for y's own units.
+            n_targets = rows.targets.shape[1]
+            self.target_units_ = Scale(np.zeros(n_targets), np.ones(n_targets))
         matrix = self.feature_units_.standardise(matrix)
         targets = self.target_units_.standardise(rows.targets)
         self.estimators_ = [
-            fit_copy(self.estimator, Rows.plain(matrix, t, rows.weights))
+            fit_copy(self.estimator, Rows.plain(matrix, t, rows.weights, rows.groups))
             for t in targets.T
         ]
         return self
@@ -132,12 +136,13 @@ class TableRegressor(Stored, RegressorMixin, BaseEstimator):
         return tags
 
 
+def _has_part(model: Any, kinds: Any) -> bool:
+    return any(isinstance(p, kinds) for p in [model, *model.get_params().values()])
+
+
 def on_table(model: Any, exposure: Any = None) -> Any:
     """`model` in a TableRegressor, unless a part of it already reads a table."""
-    readers = TableRegressor | ColumnTransformer | DensityRegressor
-    parts = [model, *model.get_params().values()]
-    reads = any(isinstance(part, readers) for part in parts)
-    if not reads:
+    if not _has_part(model, TableRegressor | ColumnTransformer | DensityRegressor):
         return TableRegressor(model, exposure=exposure)
     if exposure is not None and not parameters_named(model, "exposure"):
         raise ValueError(

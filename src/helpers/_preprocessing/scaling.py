@@ -62,10 +62,10 @@ def safe_units(values: Array) -> Scale:
     """A scale that leaves each column alone unless its numbers are extreme.
 
     Tree libraries work in float32 and have fixed tolerances, so they see no
-    variation in 1e9 + x or in 1e-9 × x.
+    variation in 1e9 + x or in 1e-9 × x. Only the first is centred, since a Poisson or
+    gamma loss needs its targets to stay positive.
     """
     centre, spread = np.transpose([centre_and_spread(column) for column in values.T])
-    extreme = (spread < 0.01) | (spread > 1e8) | (np.abs(centre) > 1e4 * spread)
-    return Scale(
-        np.where(extreme, centre, 0), np.where(extreme & (spread > 0), spread, 1)
-    )
+    is_far = np.abs(centre) > 1e4 * spread
+    is_extreme = (is_far | (spread < 0.01) | (spread > 1e8)) & (spread > 0)
+    return Scale(np.where(is_far, centre, 0), np.where(is_extreme, spread, 1))

@@ -22,6 +22,17 @@ class Bands(NamedTuple):
         """Whether each row is a band."""
         return ~np.isnan(self.ends[:, 0])
 
+    @property
+    def are_whole_numbers(self) -> bool:
+        """Whether they are written as "1 to 2" and "3 to 5" are, with gaps between."""
+        lows, highs = (ends[np.isfinite(ends)] for ends in self.ends.T)
+        return bool(
+            self.is_closed[np.isfinite(self.ends)].all()
+            and not (np.r_[lows, highs] % 1).any()
+            and np.isin(highs + 1, lows).any()
+            and not np.isin(highs, lows).any()
+        )
+
     def take(self, rows: Any) -> "Bands":
         """Those of some rows."""
         return Bands(self.ends[rows], self.is_closed[rows])

@@ -33,6 +33,11 @@ def names_of(y: Any) -> Names:
     return tuple(columns) if is_text and len(set(columns)) == len(columns) > 0 else None
 
 
+def in_order(y: Any, names: Names) -> Any:
+    """y, with its columns in the order of `names` if those are the ones that it has."""
+    return y[list(names)] if names and set(names) == set(names_of(y) or ()) else y
+
+
 def positions(keys: Sequence[Any], names: Names, n_targets: int) -> list[int]:
     """The targets that these positions or names stand for."""
     found = []

@@ -23,6 +23,8 @@ from helpers._preprocessing.scaling import Scale, soft_clip
 from helpers._utils.checks import Array
 
 _EVIDENCE_FOR_PLAIN = 5.0  # nats
+# With so few degrees of freedom, narrow components are chance, and explain no doubt.
+_FEW_DEGREES = 15
 
 
 class Trials(NamedTuple):
@@ -104,7 +106,8 @@ def learn_baseline(rows: Rows, trials: Trials, *, for_trees: bool) -> Learned:
         mean, doubt, unit = left_out[:, :, k] = fitted.left_out
         baseline.models[k] = fitted.model
         baseline.level[k] = mean.mean()
-        baseline.usual_doubt[k] = np.quantile(np.fmin(doubt, fitted.noise), 0.95)
+        if fitted.freedom > _FEW_DEGREES:
+            baseline.usual_doubt[k] = np.quantile(np.fmin(doubt, fitted.noise), 0.95)
         baseline.freedom = min(baseline.freedom, fitted.freedom)
         for offsets in (lower, upper):
             offsets[:, k] = (offsets[:, k] + (t[:, k] - completed)) / unit

@@ -108,12 +108,14 @@ class MixtureBlend(DensityRegressor):
     .. math:: p(t \mid x) = \sum_k w_k \, p_k(t \mid x)
 
     The weights are those that score best on held-out rows. A sum of calibrated members
-    is too wide, so a factor from ¼ to 1 on each member's σ is learned with them. A
-    member that clearly gains less than 0.01 nats gets weight 0, and costs no time at
-    prediction. Our own estimators hold rows out anyway, and are fitted once. Any other
-    is fitted without some rows, and then again on every row. If rows are censored,
-    members that cannot learn from them are left out. With an ``exposure``, so are those
-    that have no such setting, and the default is the network and the boosted trees.
+    is too wide, so a factor from ¼ to 1 on each member's σ is learned with them, unless
+    the table has a date. A member that clearly gains less than 0.01 nats gets weight 0,
+    and costs no time at prediction.
+
+    Our own estimators hold rows out anyway, and are fitted once. Any other is fitted
+    without some rows, and then again on every row. If rows are censored, members that
+    cannot learn from them are left out. With an ``exposure``, so are those that have no
+    such setting, and the default is the network and the boosted trees.
 
     Parameters
     ----------
@@ -227,8 +229,13 @@ class MixtureBlend(DensityRegressor):
         judged = rows[common]
         observations = self._observations(rows.targets.shape[1])
         targets = judged.intervals(observations)
+        # A factor would also shrink the doubt about the future, which no row shows.
         self.member_weights_, self.factors_ = stack(
-            candidates, targets, judged.weights, judged.n_groups
+            candidates,
+            targets,
+            judged.weights,
+            judged.n_groups,
+            may_narrow=rows.time_column is None,
         )
 
     @property

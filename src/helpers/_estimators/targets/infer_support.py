@@ -45,9 +45,7 @@ def resolve_support(support: Any, rows: Rows) -> Supports:
         return None
     given = one_each(support, "support", n_targets)
     found = [
-        _without_idle_limits(infer_support(y, rows.censored), y, rows)
-        if is_auto(own)
-        else own
+        _inferred(y, rows) if is_auto(own) else own
         for own, y in zip(given, rows.targets.T, strict=True)
     ]
     # Beside amounts that are often 0, weaker evidence shows that a target is one too.
@@ -57,6 +55,18 @@ def resolve_support(support: Any, rows: Rows) -> Supports:
                 found[k] = NAMED["positive"]
     rows.check_possible(observations_of(found, None, n_targets))
     return check_support(found, n_targets)
+
+
+def _inferred(y: Array, rows: Rows) -> Support:
+    if rows.bands is None:
+        return _without_idle_limits(infer_support(y, rows.censored), y, rows)
+    if rows.bands.are_whole_numbers and not (y[~rows.bands.rows] % 1).any():
+        return Support(low=0 if y.min() >= 0 else None, step=1)
+    support = infer_support(y, rows.censored)
+    # A band that was written to run on for ever says that no limit lies there.
+    if not support.step:
+        support = _without_limits(support, *map(any, np.isinf(rows.bands.ends).T))
+    return _without_idle_limits(support, y, rows)
 
 
 def _without_idle_limits(support: Support, y: Array, rows: Rows) -> Support:
@@ -70,12 +80,25 @@ def _without_idle_limits(support: Support, y: Array, rows: Rows) -> Support:
     chosen = np.random.default_rng(0).permutation(len(y))[:_MOST_FITTED]
     fitted = LinearTask(rows[chosen], y[chosen]).fit(Intervals(y[chosen]))
     mean, sigma = fitted.left_out.mean, np.sqrt(fitted.noise + fitted.left_out.doubt)
-    limits, is_truncated = [support.low, support.high], [False, False]
-    for k, (end, side) in enumerate([("low", -1), ("high", 1)]):
-        if support.truncated in (end, "both"):
-            is_truncated[k] = ndtr(side * (mean - limits[k]) / sigma).sum() >= 1
-            limits[k] = limits[k] if is_truncated[k] else None
-    return Support(*limits, truncated=truncation(*is_truncated))
+
+    def is_idle(end: str, side: int) -> bool:
+        if support.truncated not in (end, "both"):
+            return False
+        return bool(ndtr(side * (mean - getattr(support, end)) / sigma).sum() < 1)
+
+    return _without_limits(support, is_idle("low", -1), is_idle("high", 1))
+
+
+def _without_limits(support: Support, low: bool, high: bool) -> Support:
+    """A support with no step, less its lower or its upper limit."""
+    return Support(
+        None if low else support.low,
+        None if high else support.high,
+        truncated=truncation(
+            not low and support.truncated in ("low", "both"),
+            not high and support.truncated in ("high", "both"),
+        ),
+    )
 
 
 def is_auto(argument: Any) -> bool:

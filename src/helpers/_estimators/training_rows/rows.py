@@ -96,10 +96,10 @@ class Rows:
         return rows
 
     @classmethod
-    def plain(cls, matrix: Array, y: Array, weights: Array) -> "Rows":
-        """Independent rows of numbers, with one target."""
-        each, sides = np.arange(len(y)), np.zeros(len(y), np.int8)
-        return cls(Table.learn(matrix), y[:, None], weights, each, sides, None, each)
+    def plain(cls, matrix: Array, y: Array, weights: Array, groups: Array) -> "Rows":
+        """Rows of numbers, with one target and no time."""
+        table, sides = Table.learn(matrix), np.zeros(len(y), np.int8)
+        return cls(table, y[:, None], weights, groups, sides, None, groups)
 
     def _find_time(self) -> None:
         """Decide the time and the series. An undated row counts as the earliest."""
