@@ -518,4 +518,4 @@ assert share[0] > 0.3 and share[15] < 0.1 and date.month in (1, 2), CHANGED
 # ## Further reading
 #
 # [Bishop (1994)](bibliography.md) is a short report that makes this book's main
-# argument. Section 5.6 of [Bishop (2006)](bibliography.md) retells it in a few pages.
+# argument. [Bishop (2006)](bibliography.md) retells it in a few pages.

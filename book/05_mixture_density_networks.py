@@ -232,7 +232,7 @@ def parameters(z):
 # %% [markdown]
 # Any nine numbers should now give a legal mixture of three, so we try random ones. The
 # class `Mixture` in `helpers` holds one mixture for each row of a table, and every
-# density model in this book returns one. Its `pdf` should equal our `density`.
+# density estimator in `helpers` returns one. Its `pdf` should equal our `density`.
 
 # %%
 alpha, sigma, mu = parameters(rng.normal(size=(100, 9)))
@@ -646,9 +646,9 @@ assert list(n_peaks.values()) == [1, 1, 2, 2], CHANGED
 # #### Solution
 #
 # Knowing the component removes the variance between and leaves the variance within. At
-# 0.1 one component has nearly all the weight, so the informant has little to tell us.
-# At 0.35 nearly all of the variance is between components, and the informant
-# would remove all of that.
+# 0.1 one component has nearly all the weight, and the standard deviation is small with
+# or without the informant. At 0.35 nearly all of the variance is between components,
+# and the informant would remove all of that.
 
 # %% tags=["nbval-ignore-output"]
 d = mdn.predict_distribution([[0.1], [0.35]])
@@ -750,7 +750,7 @@ plt.show()
 #
 # ## Further reading
 #
-# [Bishop (1994)](bibliography.md) introduced the model, and section 5.6 of
-# [Bishop (2006)](bibliography.md) is a shorter account.
+# [Bishop (1994)](bibliography.md) introduced the model, and
+# [Bishop (2006)](bibliography.md) has a shorter account.
 # [Nix and Weigend (1994)](bibliography.md) train a network with a single Gaussian whose
 # width varies.

@@ -544,7 +544,7 @@ days = np.arange(1, 366)
 
 fig, (left, right) = plt.subplots(1, 2, figsize=(7.4, 3.7))
 for unit, colour in [("rows", plots.COMPONENTS[0]), ("days", plots.MIXTURE)]:
-    curve = large[unit].learning_curve_["validation"].loc[100:]
+    curve = large[unit].learning_curve_["validation"].loc[50:]
     left.plot(curve, color=colour, label=f"{unit} held out")
     left.plot(curve.idxmin(), curve.min(), "o", ms=12, mfc="none", c="k")
 left.set(title="What early stopping sees", xlabel="step", ylabel="held-out loss (nats)")

@@ -524,8 +524,8 @@ plt.show()
 # The weights are much less accurate than the centres. Every row gives its posture's
 # angles exactly, but gives only one toss of a coin about which posture is used. Notice
 # also what a weight means: how often *the table* used that posture. Just past a border,
-# the network still gives some weight to a posture that breaks a limit. We will
-# rule those out at the end of the chapter.
+# the network still gives some weight to a posture that breaks a limit. The end of the
+# chapter shows, on a larger arm, how to rule such postures out.
 #
 # ![Three arms reach for one goal. The straight least-squares arm overshoots it. The mixture's elbow-up and elbow-down arms both end on it.](_static/live/arm.png)
 #
@@ -703,7 +703,8 @@ tips = reach(joints.to_numpy())
 # %% [markdown]
 # A Gaussian has no end, so a mixture puts some of its probability past every limit. The
 # remedy is to **truncate** it: throw away what lies outside, and scale the rest up to a
-# total of 1. A `Support` for each target says where the limits are.
+# total of 1. A `Support` for each target says where the limits are. A mixture's
+# `hidden` is the same mixture before the limits are applied.
 
 # %% tags=["nbval-ignore-output"]
 limits = [Support(*ends, truncated="both") for ends in zip(lower, upper)]
@@ -739,8 +740,8 @@ assert broken["plain"] > 0.03 and broken["truncated"] == 0, CHANGED
 # $\Sigma_{aa}$, the covariances $\Sigma_{ba}$ and the rest, $\Sigma_{bb}$. With the slopes
 # $s = \Sigma_{ba} / \Sigma_{aa}$, the difference $b - s a$ has a covariance with $a$ of
 # $\Sigma_{ba} - s \Sigma_{aa} = 0$. Jointly Gaussian values with no covariance are
-# independent, so learning $a$ tells us nothing about that difference. Adding $s a$ back
-# to it gives the centre and the covariance of $b$:
+# independent (see [the primer](primer_probability.ipynb)), so learning $a$ tells us
+# nothing about that difference. Adding $s a$ back to it gives the centre and the covariance of $b$:
 #
 # $$
 # \begin{aligned}
@@ -806,8 +807,8 @@ right.set(title="The arms", xlabel="$x_1$", ylabel="$x_2$", aspect="equal")
 plt.show()
 
 # %% [markdown]
-# **Figure 8.9.** Postures for one goal. The exact ones form a loop, and this small
-# network scatters its own around it. None leaves the frame, which is the limits. Fixing
+# **Figure 8.9.** Postures for one goal. The exact ones form a loop, and the
+# model scatters its own around it. None leaves the frame, which is the limits. Fixing
 # the wrist cuts the loop in two places, which are the peaks of the conditional density.
 # Both reach within a few centimetres of the goal.
 #
@@ -929,7 +930,7 @@ assert hit_together > 0.97 and 0.43 < hit_apart < 0.6, CHANGED
 # training row, which are a real posture, so its positioning error is a fraction of the
 # forest's. On the angles it does worse than the forest, because it often picks the
 # other posture: judged by squared error, we would have thrown away the better
-# controller. The tree is still several times less accurate than the mode, since it
+# controller. The tree is still many times less accurate than the mode, since it
 # cannot interpolate between rows, and it offers no second answer.
 
 # %%

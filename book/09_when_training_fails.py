@@ -869,7 +869,8 @@ assert (high - low).mean() > ours, CHANGED
 #
 # `MDNRegressor` has these cures built in. But its floor is very low, and still allows
 # the narrow peak of Figure 9.2: only you know which rounding the model should ignore.
-# Its argument `min_scale` raises the floor.
+# Its argument `min_scale` raises the floor, as in
+# [this recipe](how_do_i.md#keep-a-peak-from-narrowing-on-tied-values).
 #
 # ## Exercises
 #
@@ -1108,7 +1109,7 @@ assert np.allclose(disguised.sigma[:lowest], collapsed.sigma[:lowest]), CHANGED
 #
 # ## Further reading
 #
-# Section 9.2 of [Bishop (2006)](bibliography.md) describes collapse, under the name of
+# [Bishop (2006)](bibliography.md) describes collapse, under the name of
 # a *singularity* of the likelihood. [Makansi and others (2019)](bibliography.md) study
 # other ways to keep components alive.
 # [Lakshminarayanan, Pritzel and Blundell (2017)](bibliography.md) introduced deep

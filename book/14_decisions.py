@@ -285,7 +285,7 @@ costs = pd.DataFrame({name: score(name, stock) for name, stock in policies.items
 yearly = 365 * costs.mean()
 assert yearly.is_monotonic_decreasing, CHANGED
 assert 0.6 < yearly["the 80% quantile"] / yearly["the mean"] < 0.72, CHANGED
-assert 0.22 < np.mean(actual > d.ppf(0.8).round()) < 0.36, CHANGED
+assert 0.18 < np.mean(actual > d.ppf(0.8).round()) < 0.25, CHANGED
 margin = pd.Series(d.ppf(0.8) - d.mean(), days)
 assert margin["2015-11-23":"2015-11-27"].max() > 3 * margin.median(), CHANGED
 assert d.ppf(0.8)[days == "2015-12-25"] < 0.5 * np.median(d.ppf(0.8)), CHANGED
@@ -357,20 +357,25 @@ error = blocks.std(ddof=1) / np.sqrt(len(blocks))
 print(f"Against the mixture: {blocks.mean():+.0f}, with standard error {error:.0f}")
 
 # %% tags=["remove-cell"]
-assert abs(blocks.mean()) < 2 * error, CHANGED
+assert 1.5 * error < blocks.mean() < 3.5 * error, CHANGED
+dearer = yearly["the 80% quantile"] + blocks.mean()
+assert 0.07 < blocks.mean() / dearer < 0.15 and dearer < 0.85 * yearly["the mean"], (
+    CHANGED
+)
 
 # %% [markdown]
-# The difference is less than two standard errors, so this test cannot tell the two
-# apart. If one quantile is all that you will ever need, quantile regression is a good
-# and simple choice. The distribution is useful when the question changes. It serves new
+# The mixture is cheaper by about a tenth, which is two or three standard errors. That is
+# one table, against untuned trees, so it is no general law. Both are far ahead of the
+# mean, and if one quantile is all that you will ever need, quantile regression is a
+# simple choice. The distribution is also useful when the question changes. It serves new
 # prices without new training (Exercise 14.1), and helps to forecast a week's total.
 #
 # ## Can the forecasts be believed?
 #
-# Our policy should run short on 20% of the days, and it ran short more often. That is a
-# warning. As in [chapter 10](10_judging_distributions.ipynb), we compute each day's
-# PIT, $u = F(t)$. A 90% interval should miss 5% of the days on each side. We count the
-# misses in three periods.
+# Our policy should run short on 20% of the days, and it comes close. But an average over
+# three years can hide bad spells. As in [chapter 10](10_judging_distributions.ipynb), we
+# compute each day's PIT, $u = F(t)$. A 90% interval should miss 5% of the days on each
+# side. We count the misses in three periods.
 
 # %% tags=["nbval-ignore-output"]
 periods = np.where(days.year < 2015, "2013–14", days.year.astype(str))
@@ -391,9 +396,9 @@ print(daily.round().astype(int))
 
 # %% tags=["remove-cell"]
 assert np.isclose(daily.loc["all", "covered"], 100 * coverage(d, actual)), CHANGED
-assert 76 < daily.loc["all", "covered"] < 87, CHANGED
+assert 80 < daily.loc["all", "covered"] < 88, CHANGED
 assert 85 < daily.loc["2013–14", "covered"] < 94, CHANGED
-assert daily.loc["2015", "covered"] < 78 and daily.loc["2015", "above"] > 18, CHANGED
+assert daily["above"].idxmax() == "2015" and daily.loc["2015", "above"] > 10, CHANGED
 assert daily["below"].idxmax() == "2016" and daily.loc["2016", "below"] > 7, CHANGED
 summers = demand[(dates.day_of_week < 5) & dates.month.isin([7, 8, 9])]
 summers = summers.groupby(summers.index.year).median()
@@ -571,7 +576,7 @@ for gap in (0, 1, 4):
     print(f"Weeks apart: {gap}, average correlation: {rho[gap]:.2f}")
 
 # %% tags=["remove-cell"]
-assert 0.25 < rho[0] < 0.7 and rho[0] > rho[1] > rho[4] > 0.05, CHANGED
+assert 0.2 < rho[0] < 0.4 and rho[0] > rho[1] > 0.07 > abs(rho[4]), CHANGED
 
 # %% tags=["hide-input"] mystnb={"image": {"alt": "Two scatter plots of Wednesday's PIT against Tuesday's. In the real weeks the points gather along the diagonal. For independent draws they fill the square evenly."}}
 fig, axes = plt.subplots(1, 2, figsize=(6.4, 3.4), sharey=True)
@@ -586,8 +591,8 @@ plt.show()
 # **Figure 14.6.** When Tuesday is busier than its forecast, Wednesday usually is too.
 # Independent errors would partly cancel in a total, but these errors add up.
 #
-# Some of the correlation fades within a week, and some is still there after four. That
-# lasting part is the drift again, seen in another way.
+# Some of the correlation is still there a week later. After four weeks it is nearly
+# gone, since by then the lags have told the model of any change.
 #
 # ### Drawing the days together
 #
@@ -656,10 +661,9 @@ print(weekly.round().astype(int))
 # %% tags=["remove-cell"]
 alone, linked = weekly["independent days"], weekly["days drawn together"]
 assert (linked > alone).all() and alone["all"] + 8 < linked["all"] < 90, CHANGED
-assert linked["2013–14"] > 85 and linked["2015"] < 72, CHANGED
-assert np.mean(periods[::7][~covered("days drawn together")] == "2015") > 0.5, CHANGED
+assert linked["2013–14"] > 90 > linked[["2015", "2016"]].max(), CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels show each week's total less its forecast mean, over three years, with a blue 90% band. The band from independent days is narrow, and many crosses lie outside it. The band from days drawn together is wider, and fewer do, most of them in 2015."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels show each week's total less its forecast mean, over three years, with a blue 90% band. The band from independent days is narrow, and many crosses lie outside it. The band from days drawn together is wider, and fewer do."}}
 centres = d.mean().reshape(-1, 7).sum(axis=1)
 fig, axes = plt.subplots(2, figsize=(7, 4.6), sharex=True, sharey=True)
 for ax, name in zip(axes, draws):
@@ -679,8 +683,8 @@ plt.show()
 # together makes the intervals longer, although no day's forecast has changed.
 #
 # The copula is enough while demand is steady, as in 2013–14. But it only widens the
-# intervals, and cannot move them. In 2015 the totals stay above their forecasts for
-# months, and far too many are still missed.
+# intervals, and cannot move them. So in the two years of drift, too many weeks are still
+# missed.
 #
 # Wider intervals always cover more, so we also ask a proper score. The energy
 # score (10.9) judges the seven days as one vector. With the total as its only entry, it
@@ -706,14 +710,16 @@ for name, view in [("seven days", np.eye(7)), ("their total", np.ones((7, 1)))]:
     print(f"; gain {blocks.mean():.2f}, with standard error {error:.2f}")
 
 # %% tags=["remove-cell"]
-assert abs(gains["seven days"]) < 0.015 < gains["their total"] < 0.1, CHANGED
-assert blocks.mean() > 2 * error, CHANGED
+assert abs(gains["seven days"]) < 0.005 < gains["their total"] < 0.03, CHANGED
+assert blocks.mean() < 2.5 * error, CHANGED
 
 # %% [markdown]
-# The copula improves the forecast of the total by a few per cent, and hardly changes
-# the score of the seven days. The energy score averages over all directions, and the
-# total is only one of them. The correlation changes the others much less. So score
-# the quantity on which your decision depends, as well as the whole vector.
+# The score of the seven days hardly changes. It averages over all directions, and the
+# total is only one of them. The total's own score improves by a per cent or two, which
+# three years can barely tell from chance. Yet its coverage changed a great deal. These
+# scores depend mostly on where a forecast lies, and much less on its width. So also
+# check the very quantity on which your decision depends, such as a high quantile of the
+# total.
 #
 # ## Following the drift
 #
@@ -797,9 +803,9 @@ saving = score("the 80% quantile", quantiles[0.8]) - score("adapted", adapted[0.
 assert (abs(corrected.loc["all", ["below", "above"]] - 5) < 1).all(), CHANGED
 assert (abs(corrected["covered"] - 90) < 5).all(), CHANGED
 assert abs(np.mean(actual > adapted[0.8]) - 0.2) < 0.01, CHANGED
-assert saving.mean() > 0 and saving[periods == "2015"].sum() > saving.sum() / 2, CHANGED
+assert abs(saving.mean()) < 0.05 * costs["the 80% quantile"].mean(), CHANGED
 assert corrected.loc["2016", "below"] > corrected.loc["2016", "above"], CHANGED
-assert (adapted[0.95] - quantiles[0.95])[periods == "2015"].max() > 8, CHANGED
+assert (adapted[0.95] - quantiles[0.95])[periods == "2015"].max() > 4, CHANGED
 assert (adapted[0.05] - quantiles[0.05])[periods == "2016"].min() < -2, CHANGED
 largest = abs(actual - quantiles[0.95]).max()
 assert (largest + 7) / n_scored > 0.1, CHANGED
@@ -821,9 +827,10 @@ plt.show()
 #
 # Each side is now missed on about 5% of the days, and every period is covered nearly as
 # promised, though the misses of 2016 are still mostly below. That is much better than
-# (14.8) guarantees, since a surprise holiday makes $B$ large. The stall also saves
-# money, mainly in 2015. But the guarantee is only an average over time. It says nothing
-# of any one day, and a useless forecast would earn it too.
+# (14.8) guarantees, since a surprise holiday makes $B$ large. The stall's cost
+# changes little, since its 80% quantile was already nearly right on average. And the
+# guarantee is only an average over time. It says nothing of any one day, and a useless
+# forecast would earn it too.
 #
 # ## Exercises
 #
@@ -948,7 +955,8 @@ for rate in (0.25, 1, 8):
     ).mean()
 
 # %% tags=["remove-cell"]
-assert by_rate[0.25] < costs["the 80% quantile"].mean() < by_rate[8], CHANGED
+assert by_rate[0.25] < by_rate[1] < by_rate[8], CHANGED
+assert by_rate[8] > 1.5 * costs["the 80% quantile"].mean(), CHANGED
 
 # %% [markdown]
 # ## Take-aways
@@ -956,8 +964,8 @@ assert by_rate[0.25] < costs["the 80% quantile"].mean() < by_rate[8], CHANGED
 # - The best action has the least expected cost. The model gives the distribution, and
 #   you give the cost.
 # - If a shortage and a surplus each cost a fixed amount for each unit, the best action
-#   is a quantile. Quantile regression learnt that one number about as well as the
-#   network.
+#   is a quantile. Quantile regression learns that one number, and a distribution gives
+#   every quantile.
 # - Test a policy in time order, with only what was known at the time. Shuffled rows
 #   hide the errors that come from a changing world.
 # - Sales are censored demand. Tell the model which days sold out.

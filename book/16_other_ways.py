@@ -991,7 +991,7 @@ for n_moves in (1, 3, 25):
     shares[n_moves] = judge(longer["diffusion"].paths(x_test, n_moves)[-1])[
         "impossible"
     ]
-    print(f"{n_moves:2} moves: {shares[n_moves]:.0%} of the answers are impossible")
+    print(f"n_moves = {n_moves:2}: {shares[n_moves]:.0%} of the answers are impossible")
 
 # %% tags=["remove-cell"]
 assert shares[1] > shares[3] > shares[25] + 0.1, CHANGED

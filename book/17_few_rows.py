@@ -340,8 +340,9 @@ def bayesian_mixture(A, t, A_new):
 # %% [markdown]
 # ### The package's baseline
 #
-# Every density estimator in `helpers`, except `PlainMDN`, starts with such a regression,
-# and learns what it leaves over. This [baseline](../docs/your-table.md#trends-seasons-and-many-series)
+# Every density estimator in `helpers`, except `PlainMDN`, first tries such a
+# regression. Where it fits, the estimator learns what it leaves over. This
+# [baseline](../docs/your-table.md#trends-seasons-and-many-series)
 # has more kinds of column than ours, and more prior widths. But on a table
 # that really is linear, only noise is left, so we should get our own interval back. We
 # fit 30 rows between 0 and 10, and predict far beyond them.
@@ -557,9 +558,10 @@ plt.show()
 # To lower $\sigma^2$, we need better features or better measurements.
 #
 # With several features, `GaussianProcessDensityRegressor` gives each a length scale of
-# its own. A very long one switches its feature off, so the marginal likelihood chooses
-# the features too. This is **automatic relevance determination**. But it follows one
-# curve, so it does not suit inputs with several right answers.
+# its own, if there are ten rows for each. A very long one switches its feature off, so
+# the marginal likelihood chooses the features too. This is **automatic relevance
+# determination**. But the process follows one curve, so it does not suit inputs with
+# several right answers.
 #
 # ## A network that learns the posterior
 #
@@ -602,7 +604,7 @@ plt.show()
 # This is a **prior-data fitted network**, an idea of
 # [Müller and others (2022)](bibliography.md). TabPFN and TabICL use a transformer, a
 # network that can read tables of different sizes, and are pretrained on invented tables
-# of many kinds. In the comparison of [Izbicki and Rodrigues (2026)](bibliography.md),
+# of many kinds. [Izbicki and Rodrigues (2026)](bibliography.md) report that
 # they had the best log score and CRPS on most of dozens of real tables.
 #
 # We [ran](../docs/benchmarks.md#small-tables) the blend of
@@ -664,8 +666,8 @@ assert score[15]["maximum likelihood"] > score[15]["no features"] + 1, CHANGED
 assert 0.4 < held[15]["maximum likelihood"] < 0.6, CHANGED
 assert score[15][linear].max() < score[15]["no features"] - 0.1, CHANGED
 assert held[15][linear].between(0.84, 0.93).all(), CHANGED
-assert score[15]["Gaussian process"] > score[15][linear].max(), CHANGED
-assert held[15]["Gaussian process"] < 0.83, CHANGED
+assert score[15]["Gaussian process"] > score[15][linear].min() - 0.02, CHANGED
+assert 0.78 < held[15]["Gaussian process"] < held[15][linear].min(), CHANGED
 assert score[50]["Gaussian process"] > score[50][linear].min() - 0.05, CHANGED
 assert score[200]["Gaussian process"] < score[200][linear].min() - 0.1, CHANGED
 assert np.ptp(score[200][[*linear, "maximum likelihood"]]) < 0.03, CHANGED
@@ -695,11 +697,11 @@ plt.show()
 # regression. Both gain only on average: an unlucky fifteen recipes can still mislead
 # them.
 #
-# The package's Gaussian process does worse than these two at 15 rows, and covers too
-# little. It chooses eight length scales from those few rows, and then treats them as
-# known, as maximum likelihood treats its coefficients. At 50 rows it is about level, and
-# at 200 it is best. By then the three linear models agree, since nine coefficients are
-# hardly in doubt. But strength is not linear.
+# At 15 rows the package's Gaussian process gains nothing on these two, and covers a
+# little less. It picks the prior's widths by the marginal likelihood, and then treats
+# them as known, where our Bayesian regression averages over them. At 50 rows it is about
+# level, and at 200 it is best. By then the three linear models agree, since nine
+# coefficients are hardly in doubt. But strength is not linear.
 #
 # At 15 rows, (17.4) is nearly the best, and simple, so we use it. Each shuffle is a
 # laboratory, with fifteen results and one new recipe. Here is the first.
@@ -868,6 +870,6 @@ assert np.allclose(mixed.pdf_grid(ratios)[0], student.pdf(ratios), atol=1e-4), C
 # ## Further reading
 #
 # [Rasmussen and Williams (2006)](bibliography.md) is the standard book on Gaussian
-# processes. Sections 3.3 to 3.5 of [Bishop (2006)](bibliography.md) cover Bayesian
+# processes. [Bishop (2006)](bibliography.md) covers Bayesian
 # linear regression. [Hüllermeier and Waegeman (2021)](bibliography.md) survey the two
 # kinds of uncertainty.

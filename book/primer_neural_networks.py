@@ -195,7 +195,7 @@ assert misses[2][-1] > misses[2][-2] > misses[2][-3], CHANGED
 # to 0.10.
 #
 # Each line reuses one above it, so all the derivatives come from one backward pass. This
-# is **backpropagation**. With more units, each has its own lines. With more rows, we
+# is **back-propagation**. With more units, each has its own lines. With more rows, we
 # average over them, as (N.2) does.
 
 

@@ -624,6 +624,6 @@ assert np.isclose(best, k / n), CHANGED
 #
 # ## Further reading
 #
-# Sections 1.2 and 2.3 of [Bishop (2006)](bibliography.md) and chapter 3 of
+# [Bishop (2006)](bibliography.md) and
 # [Goodfellow, Bengio and Courville (2016)](bibliography.md) cover these ideas at greater
 # length. The book's symbols are listed in [the notation](notation.md).
