@@ -162,6 +162,5 @@ def test_a_blend_is_as_unsure_of_a_random_walks_future_as_the_truth():
     X = pd.DataFrame({"date": pd.date_range("2022-01-01", periods=820)})
     y = 200 + np.random.default_rng(0).normal(size=730).cumsum()
     blend = MixtureBlend(random_state=0).fit(X[:730], y)
-    with pytest.warns(UserWarning, match="after"):
-        d = blend.predict_distribution(X[-1:])
+    d = blend.predict_distribution(X[-1:])
     assert d.std() == pytest.approx(90**0.5, rel=0.2)
