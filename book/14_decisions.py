@@ -404,7 +404,7 @@ summers = demand[(dates.day_of_week < 5) & dates.month.isin([7, 8, 9])]
 summers = summers.groupby(summers.index.year).median()
 assert summers[2015] > 1.05 * summers.loc[:2014].max(), CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels share three years of dates. Above, weekday demand is near 200 until early 2015, and then rises to about 220. Below, bars show the share of days in each four weeks that fell above or below the 90% interval. The bars for days above it are much the tallest in 2015, and those for days below it are tallest in 2016."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Two panels share three years of dates. Above, weekday demand is near 200 until early 2015, and then rises to about 220. Below, bars show the share of days in each four weeks that fell above or below the 90% interval. The bars for days above it are tall in January 2014 and through most of 2015, and those for days below it are tallest in 2016."}}
 fig, (top, bottom) = plt.subplots(2, figsize=(7, 4.4), sharex=True)
 weekdays = days.day_of_week < 5
 plots.plot_data(days[weekdays], actual[weekdays], ax=top, s=5)
@@ -578,7 +578,7 @@ for gap in (0, 1, 4):
 # %% tags=["remove-cell"]
 assert 0.2 < rho[0] < 0.4 and rho[0] > rho[1] > 0.07 > abs(rho[4]), CHANGED
 
-# %% tags=["hide-input"] mystnb={"image": {"alt": "Two scatter plots of Wednesday's PIT against Tuesday's. In the real weeks the points gather along the diagonal. For independent draws they fill the square evenly."}}
+# %% tags=["hide-input"] mystnb={"image": {"alt": "Two scatter plots of Wednesday's PIT against Tuesday's. In the real weeks the points lean towards the diagonal, and gather at its upper end. For independent draws they fill the square evenly."}}
 fig, axes = plt.subplots(1, 2, figsize=(6.4, 3.4), sharey=True)
 pairs = {"Real weeks": u[:, 1:3], "Independent draws": rng.random((len(u), 2))}
 for ax, (name, pair), colour in zip(axes, pairs.items(), [plots.TRUTH, plots.MIXTURE]):
