@@ -97,7 +97,8 @@ def main() -> None:
                 )
     by = pd.read_csv(path).groupby(["model", "table"], sort=False)
     for score, decimals in {"Log score": 2, "Energy score": 3, "Seconds": 1}.items():
-        cells = by[score].agg(cell, decimals, score != "Seconds").unstack(sort=False)
+        cells = by[score].agg(cell, decimals, score != "Seconds").unstack()
+        cells = cells.reindex(index=list(MODELS), columns=list(TABLES)).dropna()
         print(markdown(cells, score), end="\n\n")
 
 

@@ -89,7 +89,8 @@ def print_families(chosen: list[Any], seeds: range, title: str) -> None:
     table = scores.groupby(["family", "model"], sort=False).agg(
         ratio=("ratio", gmean), worst=("ratio", "max"), coverage=("covered", "mean")
     )
-    table = table.unstack(sort=False).swaplevel(axis=1)[["Blend", "Network"]]
+    table = table.unstack().loc[scores["family"].unique()]
+    table = table.swaplevel(axis=1)[["Blend", "Network"]]
     table.columns = [f"{model}: {figure}" for model, figure in table]
     print(markdown(table.map("{:.2f}".format), title), "\n")
 

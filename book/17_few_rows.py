@@ -656,7 +656,8 @@ for order in shuffles:
             results.append([name, n, -p.logpdf(y_new).mean(), covered(p, y_new)])
 
 results = pd.DataFrame(results, columns=["model", "rows", "log score", "coverage"])
-means = results.groupby(["model", "rows"], sort=False).mean().unstack(sort=False)
+means = results.groupby(["model", "rows"]).mean().unstack()
+means = means.loc[results["model"].unique()]
 print(means.round(2))
 
 # %% tags=["remove-cell"]

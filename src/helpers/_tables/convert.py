@@ -59,7 +59,9 @@ def convert_cells(cells: Cells, known: dict[Any, Column] | None = None) -> pd.Da
                 f"'{name}' is empty in most rows, and those were read as gaps. If its "
                 "value holds for the rows below it, fill it down."
             )
-        table.isetitem(j, values.astype(own["dtype"]) if "dtype" in own else values)
+        if "dtype" in own:  # pandas 2 would turn a gap into the text "nan".
+            values = values.astype(own["dtype"]).mask(values.isna())
+        table.isetitem(j, values)
 
     if cells.may_hold_totals:
         refuse_bare_totals(table, str(cells.file_name))

@@ -33,13 +33,14 @@ from helpers._estimators.forest.forest import ForestDensityRegressor
 from helpers._estimators.gaussian_process.regressor import (
     GaussianProcessDensityRegressor,
 )
+from helpers._estimators.matrix import MatrixRegressor
 from helpers._estimators.network.mdn import MDNRegressor
 from helpers._estimators.targets.infer_support import is_auto
 from helpers._estimators.training_rows.holdout import HeldOut, Split, hold_out
 from helpers._estimators.training_rows.rows import Rows
 from helpers._storage.state import tagged
 from helpers._tables.schema import Table
-from helpers._utils.checks import check_share
+from helpers._utils.checks import Array, check_share
 from helpers._utils.extras import require
 from helpers._utils.progress import progress_bar
 from helpers._utils.random import Seed, generator, integer_seed, seeded
@@ -101,6 +102,17 @@ def _least_sigma(model: Any) -> float:
     return model._least_sigma if isinstance(model, DensityRegressor) else 0.0
 
 
+def _floors(model: Any, table: Table) -> Array | float:
+    """Each new row's floor, which keeps any doubt beyond that of a held-out row."""
+    if not isinstance(model, MatrixRegressor):
+        return _least_sigma(model)
+    values = model.summary_.imputed(model._read(table).values)
+    excess = model.baseline_.forecast(values).doubt - model.baseline_.usual_doubt
+    return np.sqrt(
+        np.maximum(excess.min(axis=1, keepdims=True), _least_sigma(model) ** 2)
+    )
+
+
 @tagged("MixtureBlend")
 class MixtureBlend(DensityRegressor):
     r"""A weighted sum of density models.
@@ -108,9 +120,10 @@ class MixtureBlend(DensityRegressor):
     .. math:: p(t \mid x) = \sum_k w_k \, p_k(t \mid x)
 
     The weights are those that score best on held-out rows. A sum of calibrated members
-    is too wide, so a factor from ¼ to 1 on each member's σ is learned with them, unless
-    the table has a date. A member that clearly gains less than 0.01 nats gets weight 0,
-    and costs no time at prediction.
+    is too wide, so a factor from ¼ to 1 on each member's σ is learned with them. It
+    does not shrink the baseline's doubt about a later time or a new kind of row. A
+    member that clearly gains less than 0.01 nats gets weight 0, and costs no time at
+    prediction.
 
     Our own estimators hold rows out anyway, and are fitted once. Any other is fitted
     without some rows, and then again on every row. If rows are censored, members that
@@ -212,6 +225,7 @@ class MixtureBlend(DensityRegressor):
         )
         self.estimators_ = dict(zip(members, fitted, strict=True))
         self.holds_rows_ = any(map(keeps_rows, members.values()))
+        self.keeps_doubt_ = True
         self._learn_weights(rows, held_out)
 
     def _learn_weights(self, rows: Rows, held_out: Sequence[HeldOut]) -> None:
@@ -229,13 +243,8 @@ class MixtureBlend(DensityRegressor):
         judged = rows[common]
         observations = self._observations(rows.targets.shape[1])
         targets = judged.intervals(observations)
-        # A factor would also shrink the doubt about the future, which no row shows.
         self.member_weights_, self.factors_ = stack(
-            candidates,
-            targets,
-            judged.weights,
-            judged.n_groups,
-            may_narrow=rows.time_column is None,
+            candidates, targets, judged.weights, judged.n_groups
         )
 
     @property
@@ -349,5 +358,7 @@ class MixtureBlend(DensityRegressor):
         ):
             if weight:
                 gaussians = _latent(model, table, self.transform_)
-                parts.append(Candidate(gaussians, _least_sigma(model)).narrowed(factor))
+                has_floors = self.keeps_doubt_ and factor < 1
+                floor = _floors(model, table) if has_floors else _least_sigma(model)
+                parts.append(Candidate(gaussians, floor).narrowed(factor))
         return Gaussians.mix(parts, self.member_weights_[self.member_weights_ > 0])

@@ -20,7 +20,7 @@ class Candidate(NamedTuple):
     """A member's held-out mixtures, and the floor under its σ."""
 
     gaussians: Gaussians
-    floor: float
+    floor: Array | float  # one for all rows, or shaped (n, 1)
 
     def narrowed(self, factor: float) -> Gaussians:
         """With σ multiplied by `factor`, but not taken below the floor."""
@@ -48,22 +48,19 @@ def mixing_weights(log_densities: Array, row_weights: Array) -> Array:
 
 
 def stack(
-    candidates: list[Candidate],
-    targets: Intervals,
-    row_weights: Array,
-    n_groups: int,
-    *,
-    may_narrow: bool = True,
+    candidates: list[Candidate], targets: Intervals, row_weights: Array, n_groups: int
 ) -> tuple[Array, Array]:
     """The weights and the factors that score best, each improved in turn."""
-    factors = _FACTORS if may_narrow else _FACTORS[:1]
     table = np.array(
-        [[c.log_likelihoods(factor, targets) for factor in factors] for c in candidates]
+        [
+            [c.log_likelihoods(factor, targets) for factor in _FACTORS]
+            for c in candidates
+        ]
     )
     members = np.arange(len(table))
-    chosen = np.zeros(len(table), int)  # each member's place in `factors`
+    chosen = np.zeros(len(table), int)  # each member's place in _FACTORS
     # Each step away from 1 must gain a nat, with each group as one row.
-    costs = np.arange(len(factors)) * row_weights.sum() / n_groups
+    costs = np.arange(len(_FACTORS)) * row_weights.sum() / n_groups
     for _ in range(4):
         log_weights = np.log(mixing_weights(table[members, chosen], row_weights))
         for k in members:
@@ -71,7 +68,7 @@ def stack(
             others = np.logaddexp.reduce(terms[members != k], initial=-np.inf)
             blended = np.logaddexp(others, log_weights[k] + table[k])
             chosen[k] = np.argmax(blended @ row_weights - costs)
-    return _needed_weights(table[members, chosen], row_weights), factors[chosen]
+    return _needed_weights(table[members, chosen], row_weights), _FACTORS[chosen]
 
 
 def _needed_weights(log_densities: Array, row_weights: Array) -> Array:

@@ -24,6 +24,8 @@ def migrate(tag: str, state: State) -> State:
         carried_on = np.ones(len(state["range_"]["columns"]), bool)
         state["range_"] = state["range_"] | {"is_carried_on": carried_on}
         state["baseline_"] = _baseline(state)
+    if "factors_" in state:
+        state["keeps_doubt_"] = False  # Its factors shrank the whole σ.
     if "trend_" in state:
         state["trend_"] = _trend(state["trend_"])
     if "members_" in state:
