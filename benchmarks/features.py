@@ -67,4 +67,4 @@ def errors(name: str) -> pd.Series:
 if __name__ == "__main__":
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         table = pd.DataFrame({name: errors(name) for name in TABLES}).T
-        print(markdown(table.map("{:#.4g}".format), "RMSE"))
+        print(markdown(table.map("{:#.4g}".format, na_action="ignore"), "RMSE"))
