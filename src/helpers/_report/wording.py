@@ -300,7 +300,7 @@ class Wording:
 
     def supports_to_try(self) -> dict[str, str]:
         """For what the target might be, the value of --support that would say so."""
-        if self.report.model.exposure is not None:  # It can only be a count.
+        if self.report.model.exposure_column_ is not None:  # It can only be a count.
             return {}
         step = self.report.support.step
         low, high = (f"{end:.10g}" for end in self.report.extremes)

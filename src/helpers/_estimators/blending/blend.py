@@ -104,7 +104,7 @@ def _least_sigma(model: Any) -> float:
 
 def _floors(model: Any, table: Table) -> Array | float:
     """Each new row's floor, which keeps any doubt beyond that of a held-out row."""
-    if not isinstance(model, MatrixRegressor):
+    if not (isinstance(model, MatrixRegressor) and takes_table(model)):
         return _least_sigma(model)
     values = model.summary_.imputed(model._read(table).values)
     excess = model.baseline_.forecast(values).doubt - model.baseline_.usual_doubt
