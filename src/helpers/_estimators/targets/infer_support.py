@@ -58,14 +58,13 @@ def resolve_support(support: Any, rows: Rows) -> Supports:
 
 
 def _inferred(y: Array, rows: Rows) -> Support:
-    if rows.bands is None:
-        return _without_idle_limits(infer_support(y, rows.censored), y, rows)
-    if rows.bands.are_whole_numbers and not (y[~rows.bands.rows] % 1).any():
+    bands = rows.bands
+    if bands is not None and bands.are_whole_numbers and not (y[~bands.rows] % 1).any():
         return Support(low=0 if y.min() >= 0 else None, step=1)
     support = infer_support(y, rows.censored)
     # A band that was written to run on for ever says that no limit lies there.
-    if not support.step:
-        support = _without_limits(support, *map(any, np.isinf(rows.bands.ends).T))
+    if bands is not None and not support.step:
+        support = _without_limits(support, *map(any, np.isinf(bands.ends).T))
     return _without_idle_limits(support, y, rows)
 
 
@@ -81,22 +80,24 @@ def _without_idle_limits(support: Support, y: Array, rows: Rows) -> Support:
     fitted = LinearTask(rows[chosen], y[chosen]).fit(Intervals(y[chosen]))
     mean, sigma = fitted.left_out.mean, np.sqrt(fitted.noise + fitted.left_out.doubt)
 
-    def is_idle(end: str, side: int) -> bool:
-        if support.truncated not in (end, "both"):
-            return False
-        return bool(ndtr(side * (mean - getattr(support, end)) / sigma).sum() < 1)
+    def is_idle(limit: Any, side: int) -> bool:
+        return bool(ndtr(side * (mean - limit) / sigma).sum() < 1)
 
-    return _without_limits(support, is_idle("low", -1), is_idle("high", 1))
+    observation = Observation(support)
+    low = observation.truncated_low and is_idle(support.low, -1)
+    high = observation.truncated_high and is_idle(support.high, 1)
+    return _without_limits(support, low, high)
 
 
 def _without_limits(support: Support, low: bool, high: bool) -> Support:
     """A support with no step, less its lower or its upper limit."""
+    observation = Observation(support)
     return Support(
         None if low else support.low,
         None if high else support.high,
         truncated=truncation(
-            not low and support.truncated in ("low", "both"),
-            not high and support.truncated in ("high", "both"),
+            observation.truncated_low and not low,
+            observation.truncated_high and not high,
         ),
     )
 
